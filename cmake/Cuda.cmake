@@ -1,0 +1,20 @@
+# Finds nvcc 13 and its headers, and sets QUARRY_HAS_CUDA. Nothing links to the Toolkit: the kernels are embedded as a
+# fatbin and the driver is opened at run time, so CMake's own CUDA language support is not needed.
+option(QUARRY_CUDA "Build the CUDA engine if a CUDA Toolkit is found" ON)
+
+set(QUARRY_HAS_CUDA OFF)
+if(QUARRY_CUDA)
+  find_program(QUARRY_NVCC nvcc HINTS ${PROJECT_SOURCE_DIR}/.toolchain/nvidia/cu13/bin ENV CUDA_HOME /usr/local/cuda
+               PATH_SUFFIXES bin)
+endif()
+if(QUARRY_CUDA AND QUARRY_NVCC)
+  file(REAL_PATH ${QUARRY_NVCC} nvcc)
+  cmake_path(GET nvcc PARENT_PATH QUARRY_CUDA_BIN)
+  find_path(QUARRY_CUDA_INCLUDE cuda.h HINTS ${QUARRY_CUDA_BIN}/../include
+            ${QUARRY_CUDA_BIN}/../targets/x86_64-linux/include REQUIRED)
+  add_library(quarry_cuda_headers INTERFACE)
+  target_include_directories(quarry_cuda_headers SYSTEM INTERFACE ${QUARRY_CUDA_INCLUDE})
+  set(QUARRY_HAS_CUDA ON)
+else()
+  message(STATUS "Building without the CUDA engine")
+endif()

@@ -1,0 +1,7 @@
+add_subdirectory(engines/cpu)
+add_subdirectory(engines/cuda)
+add_subdirectory(engines/vulkan)
+add_subdirectory(http)
+add_subdirectory(journal)
+add_subdirectory(sensors)
+add_subdirectory(status)

@@ -1,0 +1,1 @@
+quarry_test(hash SOURCES hash_test.cpp LIBRARIES quarry_hash)
