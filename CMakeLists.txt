@@ -3,6 +3,7 @@ project(quarry VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "A mining plugin for th
 
 option(QUARRY_TESTS "Build the test suites" OFF)
 option(QUARRY_WERROR "Treat compiler warnings as errors" OFF)
+option(QUARRY_FUZZ "Build the libFuzzer targets, which need Clang" OFF)
 set(QUARRY_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize= takes them")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -27,6 +28,10 @@ endif()
 if(QUARRY_SANITIZE)
   add_compile_options(-fsanitize=${QUARRY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${QUARRY_SANITIZE})
+endif()
+if(QUARRY_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+  add_link_options(-fsanitize=fuzzer-no-link)
 endif()
 add_compile_definitions(QUARRY_VERSION="${PROJECT_VERSION}")
 include_directories(${PROJECT_SOURCE_DIR} plugin/include)
