@@ -1,0 +1,2 @@
+add_library(quarry_engine_cpu STATIC cpu_engine.cpp)
+target_link_libraries(quarry_engine_cpu PUBLIC quarry_config quarry_hash PRIVATE quarry_cpu_kernels)
