@@ -73,6 +73,18 @@ class ConfigError : public std::runtime_error {
 /// the overrides stand alone. MINER_CUDA_KERNEL is the plugin's to apply. Throws ConfigError.
 Settings load_settings(const std::filesystem::path& path, std::string_view overrides = {});
 
+/// As load_settings, for a file whose bytes have been read already. `path` names it, and anchors a relative `plugin`.
+Settings parse_settings(std::string_view bytes, const std::filesystem::path& path, std::string_view overrides = {});
+
+/// A config file with every key written out, which gives these settings again.
+std::string to_json(const Settings& settings);
+
+/// Reads "127.0.0.1:9900", "[::1]:9900", "localhost:9900", ":9900" or "9900". The last three are on loopback.
+std::optional<HttpSettings> parse_listen_address(std::string_view text);
+
+/// "127.0.0.1:9900" or "[::1]:9900".
+std::string listen_address(const HttpSettings& http);
+
 /// The engine that a kernel id belongs to; nothing for an unknown id.
 std::optional<EngineKind> engine_of_kernel(std::string_view kernel);
 
