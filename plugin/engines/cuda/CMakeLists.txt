@@ -1,0 +1,7 @@
+if(TARGET quarry_cuda_kernels)
+  add_library(quarry_engine_cuda STATIC context.cpp device.cpp driver.cpp engine.cpp)
+  target_link_libraries(quarry_engine_cuda PRIVATE quarry_cuda_headers quarry_cuda_kernels ${CMAKE_DL_LIBS})
+else()
+  add_library(quarry_engine_cuda STATIC absent.cpp)
+endif()
+target_link_libraries(quarry_engine_cuda PUBLIC quarry_config quarry_hash)
