@@ -1,0 +1,15 @@
+# As a build without the Toolkit has it, whatever this build has.
+quarry_test(cuda_absent SOURCES absent_test.cpp ${PROJECT_SOURCE_DIR}/plugin/engines/cuda/absent.cpp LIBRARIES quarry_hash)
+
+if(NOT TARGET quarry_cuda_kernels)
+  return()
+endif()
+
+# search_test.cpp runs twice: over the stand-in driver, and on the cards of this machine.
+add_library(cuda_search_test OBJECT search_test.cpp)
+target_compile_options(cuda_search_test PRIVATE -O0)
+target_link_libraries(cuda_search_test PUBLIC quarry_test_main quarry_engine_cuda quarry_cuda_headers)
+
+quarry_test(cuda SOURCES engine_test.cpp LIBRARIES cuda_search_test quarry_cuda_kernels quarry_stand_in_nvidia)
+quarry_test(cuda_gpu SOURCES gpu_test.cpp LIBRARIES cuda_search_test quarry_sensors)
+set_tests_properties(cuda_gpu PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
