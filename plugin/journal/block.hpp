@@ -1,18 +1,17 @@
 // A block that this miner sealed, and what became of it.
 #pragma once
 
-#include <chrono>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "kernels/pow.hpp"
+#include "plugin/journal/wall_time.hpp"
 
 namespace quarry {
 
 using BlockHash = Bytes<32, struct BlockHashTag>;
-using WallTime = std::chrono::system_clock::time_point;
 
 enum class Fate {
   kSubmitted,  ///< Handed to the host, which has not answered yet.
@@ -26,6 +25,7 @@ enum class Fate {
 
 /// "submitted", "refused", "imported", "best", "final", "orphaned" or "unknown".
 std::string_view to_string(Fate fate);
+std::optional<Fate> parse_fate(std::string_view name);
 
 struct Block {
   WallTime found_at;
@@ -56,6 +56,10 @@ struct BlockCounts {
   u64 final = 0;
   u64 orphaned = 0;
   u64 unknown = 0;
+
+  /// The count that a block with this fate belongs to.
+  u64& of(Fate fate);
+  friend BlockCounts operator+(const BlockCounts& a, const BlockCounts& b);
   bool operator==(const BlockCounts&) const = default;
 };
 

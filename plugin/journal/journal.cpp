@@ -1,0 +1,211 @@
+#include "plugin/journal/journal.hpp"
+
+#include <fmt/core.h>
+#include <pthread.h>
+
+#include <condition_variable>
+#include <csignal>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "plugin/journal/file.hpp"
+#include "plugin/journal/ledger.hpp"
+
+namespace quarry {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view kFileName = "blocks.jsonl";
+/// How many entries may wait for the disk. Any more are counted, but not written.
+constexpr std::size_t kLongestQueue = 8192;
+constexpr auto kRetryAfter = 1s;
+constexpr auto kTimeToClose = 500ms;
+
+/// Keeps the host's signals off this thread, and turns a file size limit from SIGXFSZ into a failed write.
+void block_signals() {
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, nullptr);
+}
+
+}  // namespace
+
+/// Shared with the thread, which outlives the journal if the disk hangs.
+class Journal::Impl : public std::enable_shared_from_this<Impl> {
+ public:
+  void open(const std::filesystem::path& folder) {
+    path_ = std::filesystem::absolute(folder) / kFileName;
+    loaded_ = false;
+    thread_ = std::thread([self = shared_from_this()] { self->run(); });
+  }
+
+  void close() {
+    if (path_.empty()) return;
+    std::unique_lock lock(mutex_);
+    closing_ = true;
+    changed_.notify_all();
+    const bool in_time = changed_.wait_for(lock, kTimeToClose, [&] { return closed_; });
+    lock.unlock();
+    in_time ? thread_.join() : thread_.detach();
+  }
+
+  void found(const Block& block) {
+    const std::lock_guard lock(mutex_);
+    if (this_run_.add(block)) enqueue(block);
+  }
+
+  void report(const DatedOutcome& dated) {
+    const std::lock_guard lock(mutex_);
+    if (this_run_.settle(dated.outcome) || earlier_runs_.settle(dated.outcome)) {
+      enqueue(dated);
+    } else if (!loaded_ && early_reports_.size() < kLongestQueue) {
+      early_reports_.push_back(dated);
+    }
+  }
+
+  BlockSummary summary() const {
+    const std::lock_guard lock(mutex_);
+    BlockSummary summary{.this_run = this_run_.counts(),
+                         .lifetime = this_run_.counts() + earlier_runs_.counts(),
+                         .recent = this_run_.recent(),
+                         .undecided = earlier_runs_.undecided(),
+                         .loaded = loaded_,
+                         .fault = fault()};
+    for (Block& block : earlier_runs_.recent()) {
+      if (summary.recent.size() < Ledger::kRecent) summary.recent.push_back(std::move(block));
+    }
+    return summary;
+  }
+
+ private:
+  // With the mutex held.
+
+  void enqueue(Entry entry) {
+    if (path_.empty()) return;
+    if (queue_.size() == kLongestQueue) {
+      overflowed_ = true;
+      return;
+    }
+    queue_.push_back(std::move(entry));
+    changed_.notify_all();
+  }
+
+  std::string fault() const {
+    if (!write_fault_.empty()) return write_fault_;
+    if (!read_fault_.empty()) return read_fault_;
+    return overflowed_ ? fmt::format("{} lacks some entries: the disk did not keep up", path_.string()) : "";
+  }
+
+  // On the thread.
+
+  void run() {
+    block_signals();
+    pthread_setname_np(pthread_self(), "quarry-journal");
+    load();
+    for (bool last = false; !last;) {
+      last = wait_for_work();
+      // What a failed write left goes first, and then the queue behind it.
+      if (!unwritten_.empty()) write();
+      if (unwritten_.empty()) write();
+    }
+    const std::lock_guard lock(mutex_);
+    closed_ = true;
+    changed_.notify_all();
+  }
+
+  /// Returns whether the journal is closing.
+  bool wait_for_work() {
+    std::unique_lock lock(mutex_);
+    if (unwritten_.empty()) {
+      changed_.wait(lock, [&] { return closing_ || !queue_.empty(); });
+    } else {
+      changed_.wait_for(lock, kRetryAfter, [&] { return closing_; });
+    }
+    return closing_;
+  }
+
+  bool is_closing() const {
+    const std::lock_guard lock(mutex_);
+    return closing_;
+  }
+
+  void load() {
+    Ledger ledger;
+    std::string fault;
+    try {
+      LineReader reader(path_, [&](std::string_view line) {
+        if (const std::optional<Entry> entry = parse_entry(line)) ledger.apply(*entry);
+      });
+      // A long file takes seconds to read, and new seals must not wait for that.
+      while (reader.read_some()) {
+        if (is_closing()) return;
+        if (unwritten_.empty()) write();
+      }
+    } catch (const std::exception& error) {
+      fault = error.what();
+    }
+    ledger.abandon();
+
+    const std::lock_guard lock(mutex_);
+    earlier_runs_ = std::move(ledger);
+    read_fault_ = std::move(fault);
+    loaded_ = true;
+    for (const DatedOutcome& dated : std::exchange(early_reports_, {})) {
+      if (earlier_runs_.settle(dated.outcome)) enqueue(dated);
+    }
+  }
+
+  /// Writes what the last try left, or else the queue.
+  void write() {
+    std::string fault;
+    try {
+      if (unwritten_.empty()) {
+        for (const Entry& entry : take_queue()) unwritten_ += format_entry(entry);
+      }
+      if (unwritten_.empty()) return;
+      append_lines(path_, unwritten_);
+    } catch (const std::exception& error) {
+      fault = error.what();
+    }
+    const std::lock_guard lock(mutex_);
+    write_fault_ = std::move(fault);
+  }
+
+  std::vector<Entry> take_queue() {
+    const std::lock_guard lock(mutex_);
+    return std::exchange(queue_, {});
+  }
+
+  std::filesystem::path path_;  ///< Empty if nothing is stored.
+  std::thread thread_;
+  std::string unwritten_;  ///< The thread's own.
+
+  mutable std::mutex mutex_;  ///< Guards the rest. Never held across a call to the file system.
+  std::condition_variable changed_;
+  Ledger this_run_;
+  Ledger earlier_runs_;
+  std::vector<Entry> queue_;
+  std::vector<DatedOutcome> early_reports_;  ///< Of seals that may turn up in the file.
+  std::string read_fault_;
+  std::string write_fault_;
+  bool overflowed_ = false;
+  bool loaded_ = true;
+  bool closing_ = false;
+  bool closed_ = false;
+};
+
+Journal::Journal(const std::filesystem::path& folder) : impl_(std::make_shared<Impl>()) {
+  if (!folder.empty()) impl_->open(folder);
+}
+
+Journal::~Journal() { impl_->close(); }
+
+void Journal::found(const Block& block) { impl_->found(block); }
+
+void Journal::report(const Outcome& outcome) { impl_->report({std::chrono::system_clock::now(), outcome}); }
+
+BlockSummary Journal::summary() const { return impl_->summary(); }
+
+}  // namespace quarry
