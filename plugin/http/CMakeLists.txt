@@ -1,0 +1,5 @@
+add_library(quarry_http STATIC connection.cpp listener.cpp request.cpp server.cpp site.cpp)
+target_link_libraries(quarry_http PUBLIC quarry_status PkgConfig::libuv)
+quarry_embed(quarry_http page_html page/index.html)
+quarry_embed(quarry_http page_css page/page.css)
+quarry_embed(quarry_http page_js page/page.js)

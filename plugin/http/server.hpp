@@ -17,7 +17,7 @@ struct HttpLimits {
   std::size_t request_bytes = 8192;
   std::size_t connections = 64;                 ///< One more closes the oldest.
   std::chrono::milliseconds lifetime{5000};     ///< For a connection to ask, and to take its answer.
-  std::chrono::milliseconds snapshot_age{100};  ///< How long one snapshot serves.
+  std::chrono::milliseconds snapshot_age{250};  ///< How long one snapshot serves.
   u32 events_per_second = 500;                  ///< Accepts, reads and writes. Any more wait in the kernel.
 };
 

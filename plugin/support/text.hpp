@@ -16,7 +16,8 @@ constexpr std::size_t utf8_length(std::string_view text) {
   const auto tail = [&](std::size_t at) { return byte_in(at, 0x80, 0xbf); };
   if (byte_in(0, 0x00, 0x7f)) return 1;
   if (byte_in(0, 0xc2, 0xdf)) return tail(1) ? 2 : 0;
-  // After four of the lead bytes the second has a narrower range: no overlong forms, surrogates or values over U+10FFFF.
+  // After four of the lead bytes the second has a narrower range: no overlong forms, surrogates or values over
+  // U+10FFFF.
   if (byte_in(0, 0xe0, 0xef)) {
     return byte_in(1, text[0] == '\xe0' ? 0xa0 : 0x80, text[0] == '\xed' ? 0x9f : 0xbf) && tail(2) ? 3 : 0;
   }
