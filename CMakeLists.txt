@@ -3,8 +3,10 @@ project(quarry VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "A mining plugin for th
 
 option(QUARRY_TESTS "Build the test suites" OFF)
 option(QUARRY_WERROR "Treat compiler warnings as errors" OFF)
-option(QUARRY_FUZZ "Build the libFuzzer targets, which need Clang" OFF)
 set(QUARRY_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize= takes them")
+include(CMakeDependentOption)
+cmake_dependent_option(QUARRY_FUZZ "Build the libFuzzer targets" ON
+                       "CMAKE_CXX_COMPILER_ID STREQUAL Clang;QUARRY_SANITIZE MATCHES address" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

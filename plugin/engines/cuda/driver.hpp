@@ -53,8 +53,10 @@ class Driver {
  public:
 // cuda.h renames many functions to their current revision, such as cuCtxCreate_v4. That is the symbol to bind.
 #define QUARRY_QUOTE(symbol) #symbol
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is the name being declared.
 #define QUARRY_BIND(name) \
   const Function<decltype(&::name)> name { *this, #name, QUARRY_QUOTE(name) }
+  // NOLINTEND(bugprone-macro-parentheses)
   QUARRY_BIND(cuCtxCreate);
   QUARRY_BIND(cuCtxDestroy);
   QUARRY_BIND(cuCtxPopCurrent);
