@@ -7,8 +7,8 @@ namespace quarry::cuda {
 
 /// What the blocks of one launch share, in device memory. Zero it once: each launch leaves it zeroed.
 struct Scratch {
-  u32 next;      ///< The first nonce, from the batch's start, that nobody has drawn.
-  u32 searched;  ///< How many nonces were drawn before the batch ended or was cut short.
+  u32 next;     ///< The first nonce, from the batch's start, that nobody has drawn.
+  u32 skipped;  ///< How many nonces were left when the batch was cut short.
   u32 found;
   u32 blocks_done;
   u64 started_ns;

@@ -1,1 +1,1 @@
-quarry_test(hash SOURCES hash_test.cpp LIBRARIES quarry_hash)
+quarry_test(kernels SOURCES cuda_arithmetic_test.cpp hash_test.cpp LIBRARIES quarry_cuda_kernels)
