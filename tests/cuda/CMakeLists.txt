@@ -1,7 +1,7 @@
 # As a build without the Toolkit has it, whatever this build has.
 quarry_test(cuda_absent SOURCES absent_test.cpp ${PROJECT_SOURCE_DIR}/plugin/engines/cuda/absent.cpp LIBRARIES quarry_hash)
 
-if(NOT TARGET quarry_cuda_kernels)
+if(NOT QUARRY_HAS_CUDA)
   return()
 endif()
 

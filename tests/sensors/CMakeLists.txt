@@ -1,5 +1,5 @@
 quarry_test(sensors SOURCES hwmon_test.cpp LIBRARIES quarry_sensors)
-if(TARGET quarry_cuda_kernels)
+if(QUARRY_HAS_CUDA)
   target_sources(sensors_tests PRIVATE nvml_test.cpp)
   target_link_libraries(sensors_tests PRIVATE quarry_engine_cuda quarry_stand_in_nvidia)
 endif()

@@ -1,4 +1,4 @@
-if(TARGET quarry_cuda_kernels)
+if(QUARRY_HAS_CUDA)
   add_library(quarry_engine_cuda STATIC context.cpp device.cpp driver.cpp engine.cpp)
   target_link_libraries(quarry_engine_cuda PRIVATE quarry_cuda_headers quarry_cuda_kernels ${CMAKE_DL_LIBS})
 else()
