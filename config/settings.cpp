@@ -173,14 +173,10 @@ Json or_auto(const Json& value) { return value ? value : "auto"; }
 Json engine_to_json(std::optional<EngineKind> engine) { return engine ? to_string(*engine) : "auto"; }
 
 Json cards_to_json(const std::vector<CardSettings>& cards) {
-  struct {
-    Json operator()(std::uint32_t index) const { return index; }
-    Json operator()(const PciAddress& address) const { return to_string(address); }
-    Json operator()(const Uuid& uuid) const { return to_string(uuid); }
-  } name;
   Json list = Json::array();
   for (const CardSettings& card : cards) {
-    list.push(Json::object({{"id", std::visit(name, card.card)},
+    const auto* index = std::get_if<std::uint32_t>(&card.card);
+    list.push(Json::object({{"id", index != nullptr ? Json(*index) : card_name(card.card)},
                             {"engine", engine_to_json(card.engine)},
                             {"kernel", or_auto(card.kernel)}}));
   }
@@ -206,6 +202,12 @@ Settings parse_settings(std::string_view bytes, const std::filesystem::path& pat
   } catch (const TextError& error) {
     refuse(path, error);
   }
+}
+
+std::string card_name(const CardName& card) {
+  if (const auto* address = std::get_if<PciAddress>(&card)) return to_string(*address);
+  if (const auto* uuid = std::get_if<Uuid>(&card)) return to_string(*uuid);
+  return std::to_string(std::get<std::uint32_t>(card));
 }
 
 std::string to_json(const Settings& settings) {

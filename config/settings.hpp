@@ -17,6 +17,9 @@ namespace quarry {
 /// A card: by the index that `quarry devices` prints, by PCI address, or by UUID.
 using CardName = std::variant<std::uint32_t, PciAddress, Uuid>;
 
+/// As `quarry devices` prints it.
+std::string card_name(const CardName& card);
+
 /// An entry of `devices`. What it leaves out is taken from the top of the section.
 struct CardSettings {
   CardName card;                      ///< `id`

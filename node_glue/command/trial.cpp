@@ -1,0 +1,209 @@
+#include "node_glue/command/trial.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <ctime>
+#include <fstream>
+#include <thread>
+
+#include "node_glue/command/console.hpp"
+#include "node_glue/loader/meter.hpp"
+
+namespace quarry::command {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Seconds kPoll = 10ms;
+constexpr Seconds kLongestSleep = 250ms;
+/// The sensors are sampled at the end of each slice in the second half of a round.
+constexpr int kSlices = 10;
+
+/// A benchmark must neither take the node's port nor wait for its config to switch mining on.
+Json bench_keys() { return Json::object({{"enabled", true}, {"http", Json()}, {"log_interval_seconds", 0}}); }
+
+u64 resident_bytes() {
+  u64 total_pages = 0, resident_pages = 0;
+  std::ifstream("/proc/self/statm") >> total_pages >> resident_pages;
+  return resident_pages * sysconf(_SC_PAGESIZE);
+}
+
+/// A figure that leaves out a device, or includes its recovery, would mislead.
+void check_no_fault(const Json& status) {
+  host::check_not_failed(status);
+  for (const Json& device : status["devices"].children()) {
+    if (device["faults"].count() == 0) continue;
+    throw host::DeviceError(fmt::format("{} failed: {}", device["name"].text(), device["last_fault"].text()));
+  }
+}
+
+/// The devices' values of a field, each once, joined by "+".
+std::string distinct(const Json& devices, std::string_view field) {
+  std::vector<std::string> seen;
+  std::string text;
+  for (const Json& device : devices.children()) {
+    const std::string& value = device[field].text();
+    if (value.empty() || std::ranges::find(seen, value) != seen.end()) continue;
+    text += seen.empty() ? value : "+" + value;
+    seen.push_back(value);
+  }
+  return text;
+}
+
+/// Of the device on which it is longest.
+std::optional<double> worst_switch_delay(const Json& devices, std::string_view field) {
+  std::optional<double> worst;
+  for (const Json& device : devices.children()) worst = std::max(worst, device["switch_delay"][field].number());
+  return worst;
+}
+
+}  // namespace
+
+Trial::Trial(const Flags& flags, const BenchOptions& options)
+    : options_(options),
+      session_(flags, bench_keys(), host::LogLevel::kWarning),
+      miner_(session_.plugin, session_.options, [](const host::Found&) {}) {
+  next_template();
+  while (!host::at_full_speed(first_status_ = read().status)) {
+    progress(fmt::format("starting and tuning {}", flags.kernel));
+    mine_for(kPoll);
+  }
+}
+
+void Trial::run_round(Seconds length, std::string_view label) {
+  next_template();
+  next_template_due_ = Clock::time_point::max();
+  // A count pairs with the end of a batch, so the clock starts only once one of this round has ended.
+  const Json rested = read().status;
+  mine_for(options_.warm_up);
+  while (!host::rate_between(rested, read().status)) mine_for(kPoll);
+
+  Round round{.start = read(), .templates = templates_};
+  if (options_.template_every) {
+    // Half a period in, so that the round holds its fair share of changes and none falls on its edge.
+    next_template_due_ = round.start.time + std::chrono::round<Clock::duration>(*options_.template_every / 2);
+  }
+  for (int slice = 1; slice <= kSlices; ++slice) {
+    const auto end = round.start.time + length * slice / kSlices;
+    while (Clock::now() < end) {
+      progress(fmt::format("{}: {}", label, format_share((Clock::now() - round.start.time) / length, 0)));
+      mine_for(std::min<Seconds>(end - Clock::now(), kLongestSleep));
+    }
+    if (2 * slice <= kSlices) continue;
+    round.end = read();
+    samples_.push_back(round.end.status["devices"]);
+  }
+  std::optional<double> rate;
+  for (; !(rate = host::rate_between(round.start.status, round.end.status)); round.end = read()) mine_for(kPoll);
+  round.rate = *rate;
+  round.templates = templates_ - round.templates;
+  rounds_.push_back(std::move(round));
+}
+
+Json Trial::figures() const {
+  std::vector<double> rates;
+  Json in_order = Json::array();
+  Seconds time{}, process_time{};
+  u64 templates = 0;
+  for (const Round& round : rounds_) {
+    rates.push_back(round.rate);
+    in_order.push(round.rate);
+    time += round.end.time - round.start.time;
+    process_time += round.end.process_time - round.start.process_time;
+    templates += round.templates;
+  }
+  std::ranges::sort(rates);
+  const double median = (rates[(rates.size() - 1) / 2] + rates[rates.size() / 2]) / 2;
+
+  const Json& last = rounds_.back().end.status["devices"];
+  const double hashes = growth("hashes"), shares = growth("shares_checked"), batches = growth("host_time", "count");
+  const double host_time = growth("host_time", "sum_seconds"), device_time = growth("device_time", "sum_seconds");
+  const auto watts = sensor("power_watts", true);
+  const auto first_hash = first_status_["startup"]["first_hash_seconds"].number();
+  const auto switch_delay = [&](std::string_view field) {
+    return templates > 0 ? worst_switch_delay(last, field) : std::nullopt;
+  };
+
+  return Json::object({
+      {"hashrate", median},
+      {"engine", distinct(last, "engine")},
+      {"kernel", distinct(last, "kernel")},
+      {"shape", distinct(last, "shape")},
+      {"device", distinct(last, "name")},
+      {"seconds", time.count()},
+      {"rounds", in_order},
+      {"spread", (rates.back() - rates.front()) / median},
+      {"useful_hashrate", median * (1 - growth("hashes_lost") / hashes)},
+      {"verified_hashrate", shares > 0 ? median * growth("verified_hashes") / hashes : NAN},
+      {"verified_error", 1 / std::sqrt(shares)},
+      {"clock_mhz", sensor("clock_mhz", false)},
+      {"temperature_celsius", sensor("temperature_celsius", false)},
+      {"power_watts", watts},
+      {"megahashes_per_joule", median / 1e6 / watts.value_or(NAN)},
+      {"cpu_cores", process_time / time},
+      {"resident_bytes", rounds_.back().end.resident_bytes},
+      {"resident_bytes_at_start", rounds_.front().start.resident_bytes},
+      {"first_hash_seconds", load_time_.count() + first_hash.value_or(NAN)},
+      {"driver_seconds", first_status_["startup"]["driver_seconds"]},
+      {"batch_nonces", hashes / batches},
+      {"batch_host_seconds", host_time / batches},
+      {"batch_device_seconds", device_time / batches},
+      {"template_changes", templates},
+      {"switch_p50_seconds", switch_delay("p50_seconds")},
+      {"switch_p99_seconds", switch_delay("p99_seconds")},
+  });
+}
+
+Trial::Reading Trial::read() const {
+  Json status = miner_.status();
+  check_no_fault(status);
+  return {std::move(status), Clock::now(), Seconds(static_cast<double>(std::clock()) / CLOCKS_PER_SEC),
+          resident_bytes()};
+}
+
+void Trial::next_template() { miner_.set_template(host::endless_template(++templates_)); }
+
+void Trial::mine_for(Seconds length) {
+  const Clock::time_point end = Clock::now() + std::chrono::ceil<Clock::duration>(length);
+  while (!interrupted() && Clock::now() < end) {
+    std::this_thread::sleep_until(
+        std::min({end, next_template_due_, Clock::now() + std::chrono::ceil<Clock::duration>(kLongestSleep)}));
+    if (Clock::now() < next_template_due_) continue;
+    next_template();
+    next_template_due_ += std::chrono::ceil<Clock::duration>(*options_.template_every);
+  }
+  if (interrupted()) throw std::runtime_error("interrupted");
+}
+
+double Trial::growth(std::string_view group, std::string_view field) const {
+  const auto value = [&](const Json& device) {
+    return (field.empty() ? device[group] : device[group][field]).number().value_or(0);
+  };
+  double sum = 0;
+  for (const Round& round : rounds_) {
+    for (const Json& device : round.end.status["devices"].children()) {
+      sum += value(device) - value(host::same_device(round.start.status, device));
+    }
+  }
+  return sum;
+}
+
+std::optional<double> Trial::sensor(std::string_view field, bool summed) const {
+  double sum = 0;
+  int readings = 0, samples = 0;
+  for (const Json& sample : samples_) {
+    const int before = readings;
+    for (const Json& device : sample.children()) {
+      const auto value = device[field].number();
+      sum += value.value_or(0);
+      readings += value ? 1 : 0;
+    }
+    samples += readings > before ? 1 : 0;
+  }
+  return readings > 0 ? std::optional(sum / (summed ? samples : readings)) : std::nullopt;
+}
+
+}  // namespace quarry::command

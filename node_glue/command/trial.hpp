@@ -1,0 +1,64 @@
+// One entrant in a benchmark: a miner on the live path, and the figures taken from it.
+#pragma once
+
+#include "node_glue/command/commands.hpp"
+
+namespace quarry::command {
+
+/// Calls throw host::DeviceError if a device fails, and std::runtime_error after Ctrl-C.
+class Trial {
+ public:
+  /// Loads the plugin, and mines until every device has been tuned and is at full speed.
+  Trial(const Flags& flags, const BenchOptions& options);
+
+  /// The miner's entry for each device, from when it came to full speed.
+  const Json& devices() const { return first_status_["devices"]; }
+
+  /// Mines through the warm-up, and then for `length` with the clock running. `label` is shown as progress.
+  void run_round(Seconds length, std::string_view label);
+
+  /// Leaves the devices to another trial until the next round.
+  void rest() { miner_.pause(host::Pause::kNoTemplate); }
+
+  /// After one round or more. docs/commands.md describes the fields.
+  Json figures() const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Reading {
+    Json status;
+    Clock::time_point time;
+    Seconds process_time;
+    u64 resident_bytes;
+  };
+
+  struct Round {
+    Reading start, end;
+    double rate;
+    u64 templates;
+  };
+
+  Reading read() const;
+  void next_template();
+  /// Sleeps, but for handing over the templates that come due.
+  void mine_for(Seconds length);
+  /// How much a figure of each device grew within the rounds, summed. `field` names it within `group`, if it has one.
+  double growth(std::string_view group, std::string_view field = {}) const;
+  /// The mean of a sensor over the samples, and over or summed across the devices.
+  std::optional<double> sensor(std::string_view field, bool summed) const;
+
+  const BenchOptions& options_;
+  const Clock::time_point began_ = Clock::now();
+  const Session session_;
+  const Seconds load_time_ = Clock::now() - began_;
+  host::Miner miner_;
+  Json first_status_;
+  u64 templates_ = 0;
+  Clock::time_point next_template_due_ = Clock::time_point::max();
+  std::vector<Round> rounds_;
+  std::vector<Json>
+      samples_;  ///< Of the devices, from the second half of each round, when slow sensors have caught up.
+};
+
+}  // namespace quarry::command
