@@ -48,6 +48,7 @@ struct DeviceInfo {
   std::optional<Uuid> uuid;
   std::vector<Variant> variants;  ///< The likeliest winner first. Empty if the engine cannot drive the device.
   std::string why_unusable;       ///< If so, what was found and what is needed.
+  bool operator==(const DeviceInfo&) const = default;
 };
 
 /// Search nonces [first, first + count) of `line` for top bits of at most `threshold`.
@@ -76,6 +77,7 @@ class Device {
   virtual ~Device() = default;
 
   /// Chooses one of DeviceInfo::variants for the batches that follow. Needed before the first; both slots must be idle.
+  /// Tuning calls it before every batch, so choosing a variant for the second time must be cheap.
   virtual void select(const Variant& variant) = 0;
 
   /// How many nonces fill the device once, with the selected variant.

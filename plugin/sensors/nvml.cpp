@@ -67,7 +67,7 @@ class Nvml final : public Sensors {
     return reading;
   }
 
-  std::optional<std::uint32_t> other_processes(const PciAddress& address) override {
+  std::optional<std::uint32_t> other_processes(const PciAddress& address, bool open_here) override {
     const Handle card = find(address);
     if (card == nullptr) return std::nullopt;
 
@@ -82,7 +82,8 @@ class Nvml final : public Sensors {
     if (status != kSuccess) return std::nullopt;
     processes.resize(count);
     const auto self = static_cast<unsigned>(getpid());
-    return std::ranges::count_if(processes, [self](const Process& process) { return process.pid != self; });
+    const auto others = std::ranges::count_if(processes, [self](const Process& each) { return each.pid != self; });
+    return open_here && others > 0 && others == count ? others - 1 : others;
   }
 
  private:

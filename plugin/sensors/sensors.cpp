@@ -17,9 +17,9 @@ class SystemSensors final : public Sensors {
     return hwmon_.read(card, Clock::now());
   }
 
-  std::optional<std::uint32_t> other_processes(const PciAddress& card) override {
+  std::optional<std::uint32_t> other_processes(const PciAddress& card, bool open_here) override {
     Sensors* const session = nvml();
-    return session != nullptr ? session->other_processes(card) : std::nullopt;
+    return session != nullptr ? session->other_processes(card, open_here) : std::nullopt;
   }
 
  private:

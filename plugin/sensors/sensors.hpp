@@ -27,9 +27,9 @@ class Sensors {
   /// Empty for a card that has no readable sensor.
   virtual SensorReading read(const PciAddress& card) = 0;
 
-  /// How many other processes compute on the card; nothing if its driver does not say. Ask before opening the card: in
-  /// a container the driver knows this process by another id, and would count it.
-  virtual std::optional<std::uint32_t> other_processes(const PciAddress& card) = 0;
+  /// How many other processes compute on the card; nothing if its driver does not say. `open_here` says whether this
+  /// process has the card open: in a container the driver knows it by another id, and it would be counted.
+  virtual std::optional<std::uint32_t> other_processes(const PciAddress& card, bool open_here) = 0;
 };
 
 /// NVML where it knows the card, else the kernel's hwmon files under `pci_devices`. Making one costs nothing: NVML is

@@ -25,7 +25,7 @@ TEST_CASE("an AMD card's sensors are read from its own folder, in its own domain
   CHECK(sensors->read(kCard) == SensorReading{61.5, 212, 2482});
   CHECK(sensors->read({0xabd, 0x0a, 0, 0}) == SensorReading{.celsius = -4});
   CHECK(sensors->read({0xabc, 0x0b, 0, 0}) == SensorReading{});
-  CHECK_FALSE(sensors->other_processes(kCard));
+  CHECK_FALSE(sensors->other_processes(kCard, false));
 }
 
 TEST_CASE("a file that cannot be read is no reading, and not zero") {

@@ -32,7 +32,7 @@ TEST_CASE("what NVML cannot read is absent") {
   CHECK(sensors->read(kCard) == SensorReading{.celsius = 50});
   nvidia::set_fault(0, nvidia::Fault::kLostDevice);
   CHECK(sensors->read(kCard) == SensorReading{});
-  CHECK_FALSE(sensors->other_processes(kCard));
+  CHECK_FALSE(sensors->other_processes(kCard, false));
 }
 
 TEST_CASE("hwmon serves where NVML does not start") {
@@ -46,10 +46,10 @@ TEST_CASE("hwmon serves where NVML does not start") {
 TEST_CASE("other processes are counted, and this one is not") {
   const std::uint32_t others = GENERATE(0, 1, 100);
   nvidia::install({.cards = {{.other_processes = others}}});
-  CHECK(make_sensors()->other_processes(kCard) == others);
+  CHECK(make_sensors()->other_processes(kCard, false) == others);
   const auto engine = make_cuda_engine();
   const auto device = engine->open(engine->devices().at(0));
-  CHECK(make_sensors()->other_processes(kCard) == others);
+  CHECK(make_sensors()->other_processes(kCard, false) == others);
 }
 
 }  // namespace quarry::test
