@@ -37,7 +37,7 @@ SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 def enter_private_network() -> None:
     """Exits as skipped without a node. Otherwise starts this program again with only loopback, if it may."""
     if not os.environ.get("QUANTUS_NODE"):
-        print("Skipped: QUANTUS_NODE does not name a patched node's binary.")
+        print("skipped: QUANTUS_NODE does not name a patched node's binary.")
         sys.exit(SKIPPED)
     if has_private_network():
         with socket.socket() as handle:
