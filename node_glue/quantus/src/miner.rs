@@ -1,6 +1,7 @@
 //! The C ABI, made safe.
 
 use std::ffi::{c_char, c_void, CStr, CString};
+use std::ops::ControlFlow;
 use std::os::unix::ffi::OsStrExt;
 use std::panic::{catch_unwind, AssertUnwindSafe};
 use std::path::Path;
@@ -104,6 +105,7 @@ pub struct Outcome {
 }
 
 type OnSeal = Box<dyn Fn(Found) + Send + Sync>;
+type OnOutput<'a> = &'a mut dyn FnMut(Value) -> ControlFlow<()>;
 
 /// A running miner. Its log lines go to [`LOG_TARGET`]. Only making and dropping it wait for a device.
 pub struct Miner {
@@ -199,19 +201,19 @@ impl Drop for Miner {
 }
 
 impl Library {
-    /// Runs a diagnostic, such as `{"tool":"devices"}`, under the given config file, and returns its last output.
-    pub fn run_tool(&self, config: &Path, request: &Value) -> Result<Value> {
-        unsafe extern "C" fn keep(user: *mut c_void, json: *const c_char) -> i32 {
-            // SAFETY: `user` is `last` below, lent to this thread alone, and the text ends in a zero byte.
-            unsafe { *user.cast::<CString>() = CStr::from_ptr(json).to_owned() };
-            0
-        }
+    /// Runs a diagnostic, such as `{"tool":"devices"}`, under the given config file. `on_output` gets its progress and
+    /// then its result, and may cancel it.
+    pub fn run_tool(
+        &self,
+        config: &Path,
+        request: &Value,
+        mut on_output: impl FnMut(Value) -> ControlFlow<()>,
+    ) -> Result<()> {
         let (config, request) = (c_string(config.as_os_str().as_bytes())?, c_string(request.to_string().as_bytes())?);
-        let mut last = CString::default();
-        let options = options(&config, ptr::from_mut(&mut last).cast());
+        let mut on_output: OnOutput = &mut on_output;
+        let options = options(&config, ptr::from_mut(&mut on_output).cast());
         // SAFETY: every pointer outlives the call.
-        check(|error| unsafe { (self.api().run_tool)(&options, request.as_ptr(), keep, error) })?;
-        parse_json(last.as_bytes())
+        check(|error| unsafe { (self.api().run_tool)(&options, request.as_ptr(), forward_output, error) })
     }
 }
 
@@ -247,9 +249,16 @@ unsafe extern "C" fn forward_log(_: *mut c_void, level: u32, line: *const c_char
     contain(|| log::log!(target: LOG_TARGET, level, "Quarry: {}", line.to_string_lossy()));
 }
 
+unsafe extern "C" fn forward_output(user: *mut c_void, json: *const c_char) -> i32 {
+    // SAFETY: `user` is the tool's closure, which only this thread calls, and the text ends in a zero byte.
+    let (on_output, json) = unsafe { (&mut *user.cast::<OnOutput>(), CStr::from_ptr(json)) };
+    let goes_on = contain(|| parse_json(json.to_bytes()).is_ok_and(|output| on_output(output).is_continue()));
+    i32::from(goes_on != Some(true))
+}
+
 /// Keeps a panic out of the plugin's frames. The panic hook has already reported it.
-fn contain(callback: impl FnOnce()) {
-    drop(catch_unwind(AssertUnwindSafe(callback)));
+fn contain<T>(callback: impl FnOnce() -> T) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(callback)).ok()
 }
 
 /// Lends `call` an error buffer, and turns its code into a result.

@@ -1,4 +1,5 @@
 use std::fs;
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use quarry_host::{Config, ErrorKind};
@@ -17,8 +18,13 @@ fn the_shared_cases_get_the_verdicts_of_the_cpp_loader() {
 
     for case in cases {
         let file = case["file"].as_str().unwrap();
-        let verdict = Config::read(&folder.join(file))
-            .and_then(|config| library.run_tool(&config.path, &json!({"tool": "devices"})).map(|_| config));
+        let verdict = Config::read(&folder.join(file)).and_then(|config| {
+            match library.run_tool(&config.path, &json!({"tool": "tune"}), |_| ControlFlow::Break(())) {
+                // That this machine lacks a card is no verdict on the file.
+                Err(error) if error.kind() != ErrorKind::Device => Err(error),
+                _ => Ok(config),
+            }
+        });
         if case["accept"] == true {
             let config = verdict.unwrap_or_else(|error| panic!("{file} was refused: {error}"));
             let expected =

@@ -1,11 +1,12 @@
 use std::fs;
+use std::ops::ControlFlow;
 use std::path::Path;
 use std::process::Command;
 
 use quarry_host::{ErrorKind, Library};
 use serde_json::json;
 
-use crate::support::{compile, plugin, save_config, scratch};
+use crate::support::{compile, library, plugin, save_config, scratch};
 
 #[track_caller]
 fn assert_refused(path: &Path, cause: &str) {
@@ -62,4 +63,15 @@ fn with_no_plugin_key_the_one_beside_the_program_comes_first() {
     std::os::unix::fs::symlink(plugin(), lib.join("libquarry.so.1")).unwrap();
     let library = Library::load(&save_config(&scratch(), json!({"plugin": null}))).unwrap();
     assert_eq!(library.path(), lib.join("libquarry.so.1"));
+}
+
+#[test]
+fn a_tool_hands_over_its_result() {
+    let (config, mut last) = (save_config(&scratch(), json!({"engine": "cpu"})), json!(null));
+    let keep = |output| {
+        last = output;
+        ControlFlow::Continue(())
+    };
+    library().run_tool(&config.path, &json!({"tool": "parity", "count": 100}), keep).unwrap();
+    assert_eq!((&last["event"], &last["passed"]), (&json!("result"), &json!(true)));
 }
