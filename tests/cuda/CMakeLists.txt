@@ -11,5 +11,12 @@ target_compile_options(cuda_search_test PRIVATE -O0)
 target_link_libraries(cuda_search_test PUBLIC quarry_test_main quarry_engine_cuda quarry_cuda_headers)
 
 quarry_test(cuda SOURCES engine_test.cpp LIBRARIES cuda_search_test quarry_cuda_kernels quarry_stand_in_nvidia)
-quarry_test(cuda_gpu SOURCES gpu_test.cpp LIBRARIES cuda_search_test quarry_sensors)
-set_tests_properties(cuda_gpu PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
+
+# Real drivers map memory where the sanitizers keep their own.
+if(QUARRY_SANITIZE)
+  return()
+endif()
+quarry_test(cuda_gpu SOURCES gpu_test.cpp real_cards.cpp LIBRARIES cuda_search_test quarry_sensors)
+quarry_test(cuda_trap SOURCES trap_test.cpp real_cards.cpp LIBRARIES quarry_system quarry_cuda_headers)
+target_link_options(cuda_trap_tests PRIVATE LINKER:--wrap=dlsym)
+set_tests_properties(cuda_gpu cuda_trap PROPERTIES LABELS gpu RUN_SERIAL ON)

@@ -45,11 +45,11 @@ TEST_CASE("hwmon serves where NVML does not start") {
 
 TEST_CASE("other processes are counted, and this one is not") {
   const std::uint32_t others = GENERATE(0, 1, 100);
-  nvidia::install({.cards = {{.other_processes = others}}});
+  nvidia::install({.cards = {{.other_processes = others}}, .in_container = GENERATE(false, true)});
   CHECK(make_sensors()->other_processes(kCard, false) == others);
   const auto engine = make_cuda_engine();
   const auto device = engine->open(engine->devices().at(0));
-  CHECK(make_sensors()->other_processes(kCard, false) == others);
+  CHECK(make_sensors()->other_processes(kCard, true) == others);
 }
 
 }  // namespace quarry::test

@@ -91,7 +91,8 @@ nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t handle, unsign
     *count = card.other_processes + (boot.counters[index].bytes_held != 0 ? 1 : 0);
     if (capacity < *count) return NVML_ERROR_INSUFFICIENT_SIZE;
     // This process comes last, if it has the card open.
-    for (unsigned i = 0; i < *count; ++i) list[i] = {.pid = static_cast<unsigned>(getpid()) + card.other_processes - i};
+    const unsigned self = getpid() + (boot.in_container ? 1000 : 0);
+    for (unsigned i = 0; i < *count; ++i) list[i] = {.pid = self + card.other_processes - i};
     return NVML_SUCCESS;
   });
 }

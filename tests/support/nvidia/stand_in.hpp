@@ -54,6 +54,7 @@ struct Machine {
   int cuda_version = 13000;            ///< 12040 for a driver that stops at CUDA 12.4.
   bool hung_init = false;              ///< cuInit does not return until the next install().
   bool nvml_works = true;              ///< Else NVML does not start, as after a driver update with no reboot.
+  bool in_container = false;           ///< NVML knows this process by another id.
 };
 
 /// What has been done to a card since install().
