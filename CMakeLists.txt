@@ -50,6 +50,7 @@ add_subdirectory(kernels)
 add_subdirectory(config)
 add_subdirectory(plugin)
 add_subdirectory(node_glue)
+include(cmake/Install.cmake)
 
 if(QUARRY_TESTS)
   enable_testing()

@@ -8,7 +8,12 @@ from pathlib import Path
 def main(database: Path, copy: Path) -> None:
     build = database.resolve().parent
     commands = {Path(entry["file"]): entry for entry in json.loads(database.read_text())}
-    written = {source: entry for source, entry in commands.items() if build not in source.resolve().parents}
+    # A unity file is generated, but it is all that the database has of the sources that it includes.
+    written = {
+        source: entry
+        for source, entry in commands.items()
+        if source.parent.name == "Unity" or build not in source.resolve().parents
+    }
     copy.write_text(json.dumps(list(written.values())))
     for source in sorted(written, key=lambda path: -path.stat().st_size):
         print(source)
