@@ -122,7 +122,8 @@ std::string_view explain(rapidjson::ParseErrorCode code) {
   }
 }
 
-TextError syntax_error(std::string_view text, const rapidjson::ParseResult& result, std::uint32_t open_line) {
+TextError syntax_error(std::string_view text, std::string_view as_written, const rapidjson::ParseResult& result,
+                       std::uint32_t open_line) {
   const std::size_t at = std::min(result.Offset(), text.size());
   const std::uint32_t line = line_at(text, at);
   if (result.Code() == rapidjson::kParseErrorDocumentEmpty) return {line, "there is no JSON here: it is empty"};
@@ -133,8 +134,8 @@ TextError syntax_error(std::string_view text, const rapidjson::ParseResult& resu
     if (result.Code() == rapidjson::kParseErrorUnspecificSyntaxError) return {line, "a comment lacks its closing */"};
     if (open_line != 0) return {line, fmt::format("the text ends early; close what line {} opens", open_line)};
   }
-  const std::size_t start = at == 0 ? 0 : text.rfind('\n', at - 1) + 1;
-  const std::string_view whole_line = text.substr(start, text.find('\n', start) - start);
+  for (std::uint32_t skipped = 1; skipped < line; ++skipped) as_written.remove_prefix(as_written.find('\n') + 1);
+  const std::string_view whole_line = as_written.substr(0, as_written.find('\n'));
   const std::string_view fix = foreign_syntax(text.substr(at));
   return {line, fmt::format("not valid JSON, in `{}`: {}", excerpt(trim(whole_line)),
                             fix.empty() ? explain(result.Code()) : fix)};
@@ -189,7 +190,7 @@ Json Json::object(std::initializer_list<std::pair<std::string_view, Json>> membe
   return object;
 }
 
-Json Json::parse(std::string_view text) {
+Json Json::parse(std::string_view text, std::optional<std::string_view> as_written) {
   constexpr unsigned kFlags =
       rapidjson::kParseCommentsFlag | rapidjson::kParseTrailingCommasFlag | rapidjson::kParseNumbersAsStringsFlag;
   // RapidJSON would take a zero byte for the end of the text.
@@ -200,7 +201,7 @@ Json Json::parse(std::string_view text) {
   Builder builder(text, stream);
   // The parser recurses, but no deeper than the builder lets it.
   const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(stream, builder);
-  if (result.IsError()) throw syntax_error(text, result, builder.open_line());
+  if (result.IsError()) throw syntax_error(text, as_written.value_or(text), result, builder.open_line());
   return builder.take();
 }
 

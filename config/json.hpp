@@ -44,7 +44,8 @@ class Json {
   static Json object(std::initializer_list<std::pair<std::string_view, Json>> members = {});
 
   /// Takes comments and trailing commas, and keeps repeated keys. Throws TextError, with the likely fix.
-  static Json parse(std::string_view text);
+  /// If `text` was made from another with the same lines, an error quotes that one, `as_written`.
+  static Json parse(std::string_view text, std::optional<std::string_view> as_written = {});
 
   Kind kind() const { return kind_; }
   bool is(Kind kind) const { return kind_ == kind; }

@@ -197,8 +197,8 @@ Settings load_settings(const std::filesystem::path& path, std::string_view overr
 Settings parse_settings(std::string_view bytes, const std::filesystem::path& path, std::string_view overrides) {
   try {
     const config::Schema schema;
-    return apply_overrides(schema, schema.check_file(Json::parse(config::tidy(config::decode(bytes)))), path,
-                           overrides);
+    const std::string text = config::decode(bytes);
+    return apply_overrides(schema, schema.check_file(Json::parse(config::tidy(text), text)), path, overrides);
   } catch (const TextError& error) {
     refuse(path, error);
   }

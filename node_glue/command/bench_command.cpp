@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <memory>
-#include <set>
 
 #include "config/spelling.hpp"
 #include "node_glue/command/console.hpp"
@@ -49,19 +48,6 @@ std::vector<std::string> every_kernel(Flags flags) {
   return kernels.empty() ? std::vector<std::string>{"auto"} : kernels;
 }
 
-/// Refuses a card on which another process computes. `seen` holds those on which an earlier trial has been, since the
-/// driver may count this process among the others from then on.
-void check_cards_free(const Json& devices, bool force, std::set<std::string>& seen) {
-  for (const Json& device : devices.children()) {
-    const u64 others = device["other_processes"].count();
-    if (!seen.insert(device["id"].text()).second || others == 0) continue;
-    const std::string fact = fmt::format("{} using {} ({})", others == 1 ? "another process is" : "other processes are",
-                                         device["name"].text(), device["id"].text());
-    if (!force) throw std::runtime_error(fact + ", so the figures would be too low; stop it, or pass --force");
-    note("warning: " + fact);
-  }
-}
-
 class Contest {
  public:
   Contest(const Flags& flags, const BenchOptions& options) : flags_(flags), options_(options), data_(flags.data_dir) {
@@ -77,12 +63,8 @@ class Contest {
   }
 
   void run() {
-    std::set<std::string> seen;
     for (Entrant& entrant : entrants_) {
-      attempt(entrant, [&] {
-        entrant.trial = std::make_unique<Trial>(flags_for(entrant), options_);
-        check_cards_free(entrant.trial->devices(), options_.force, seen);
-      });
+      attempt(entrant, [&] { entrant.trial = std::make_unique<Trial>(flags_for(entrant), options_); });
     }
     const u64 rounds = options_.rounds.value_or(entrants_.size() > 1 ? kRoundsToCompare : 1);
     for (u64 round = 0; round < rounds; ++round) {
@@ -110,9 +92,7 @@ class Contest {
   Flags flags_for(const Entrant& entrant) const {
     Flags flags = flags_;
     flags.kernel = entrant.kernel;
-    // Two miners cannot share a data folder.
-    flags.data_dir =
-        entrants_.size() > 1 ? data_.path() / fmt::format("bench-{}", &entrant - entrants_.data()) : data_.path();
+    flags.data_dir = data_.path();
     return flags;
   }
 

@@ -120,6 +120,7 @@ class Narrator final : public devnet::Observer {
 }  // namespace
 
 ExitCode run_devnet(const Flags& flags, devnet::Options options, bool forever) {
+  if (forever && (options.blocks || options.time_limit)) throw UsageError("--forever excludes --blocks and --seconds");
   catch_interrupts();
   Session session(flags, Json::object(), host::LogLevel::kInfo);
   const bool by_default = !options.blocks && !options.time_limit && !forever;

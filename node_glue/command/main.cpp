@@ -131,10 +131,10 @@ void add_mining(Subcommand& command, Flags& flags) {
 
 void add_devnet_options(Subcommand& command, devnet::Options& options, bool& forever) {
   devnet::Scenario& scenario = options.scenario;
-  CLI::Option* blocks = command.value("--blocks", "N", options.blocks, whole_number(1, UINT64_MAX),
-                                      "End after mining N blocks [5, if no other end is given]");
-  CLI::Option* limit = command.value("--seconds", "S", options.time_limit, seconds(0.001), "End after S seconds");
-  command.flag("--forever", forever, "End only on Ctrl-C")->excludes(blocks)->excludes(limit);
+  command.value("--blocks", "N", options.blocks, whole_number(1, UINT64_MAX),
+                "End after mining N blocks [5, if no other end is given]");
+  command.value("--seconds", "S", options.time_limit, seconds(0.001), "End after S seconds");
+  command.flag("--forever", forever, "End only on Ctrl-C");
   command.value("--difficulty", "D", options.difficulty, difficulty,
                 "Hold the difficulty at D [retarget from the hash rate]");
   command.value("--block-time", "S", scenario.block_time, seconds(0.001), "The time for a block to aim at [1]");

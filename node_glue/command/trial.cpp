@@ -8,6 +8,7 @@
 #include <ctime>
 #include <fstream>
 #include <thread>
+#include <utility>
 
 #include "node_glue/command/console.hpp"
 #include "node_glue/loader/meter.hpp"
@@ -92,9 +93,8 @@ void Trial::run_round(Seconds length, std::string_view label) {
       progress(fmt::format("{}: {}", label, format_share((Clock::now() - round.start.time) / length, 0)));
       mine_for(std::min<Seconds>(end - Clock::now(), kLongestSleep));
     }
-    if (2 * slice <= kSlices) continue;
     round.end = read();
-    samples_.push_back(round.end.status["devices"]);
+    if (2 * slice > kSlices) samples_.push_back(round.end.status["devices"]);
   }
   std::optional<double> rate;
   for (; !(rate = host::rate_between(round.start.status, round.end.status)); round.end = read()) mine_for(kPoll);
@@ -157,11 +157,22 @@ Json Trial::figures() const {
   });
 }
 
-Trial::Reading Trial::read() const {
+Trial::Reading Trial::read() {
   Json status = miner_.status();
   check_no_fault(status);
+  check_cards_free(status);
   return {std::move(status), Clock::now(), Seconds(static_cast<double>(std::clock()) / CLOCKS_PER_SEC),
           resident_bytes()};
+}
+
+void Trial::check_cards_free(const Json& status) {
+  for (const Json& device : status["devices"].children()) {
+    if (device["other_processes"].count() == 0) continue;
+    const std::string fact =
+        fmt::format("another process is using {} ({})", device["name"].text(), device["id"].text());
+    if (!options_.force) throw std::runtime_error(fact + ", so the figures would be too low; stop it, or pass --force");
+    if (!std::exchange(warned_of_others_, true)) note("warning: " + fact);
+  }
 }
 
 void Trial::next_template() { miner_.set_template(host::endless_template(++templates_)); }

@@ -5,14 +5,11 @@
 
 namespace quarry::command {
 
-/// Calls throw host::DeviceError if a device fails, and std::runtime_error after Ctrl-C.
+/// Calls throw host::DeviceError if a device fails, and std::runtime_error after Ctrl-C or if a card is busy.
 class Trial {
  public:
   /// Loads the plugin, and mines until every device has been tuned and is at full speed.
   Trial(const Flags& flags, const BenchOptions& options);
-
-  /// The miner's entry for each device, from when it came to full speed.
-  const Json& devices() const { return first_status_["devices"]; }
 
   /// Mines through the warm-up, and then for `length` with the clock running. `label` is shown as progress.
   void run_round(Seconds length, std::string_view label);
@@ -39,14 +36,15 @@ class Trial {
     u64 templates;
   };
 
-  Reading read() const;
+  /// Takes a reading, and checks that the measurement is still sound.
+  Reading read();
+  void check_cards_free(const Json& status);
   void next_template();
   /// Sleeps, but for handing over the templates that come due.
   void mine_for(Seconds length);
   /// How much a figure of each device grew within the rounds, summed. `field` names it within `group`, if it has one.
   double growth(std::string_view group, std::string_view field = {}) const;
-  /// The mean of a sensor over the samples, and over or summed across the devices.
-  std::optional<double> sensor(std::string_view field, bool summed) const;
+  void sample_sensors(const Json& devices);
 
   const BenchOptions& options_;
   const Clock::time_point began_ = Clock::now();
@@ -54,6 +52,7 @@ class Trial {
   const Seconds load_time_ = Clock::now() - began_;
   host::Miner miner_;
   Json first_status_;
+  bool warned_of_others_ = false;
   u64 templates_ = 0;
   Clock::time_point next_template_due_ = Clock::time_point::max();
   std::vector<Round> rounds_;

@@ -154,6 +154,12 @@ TEST_CASE("a message is one short line, whatever the file holds") {
   }
 }
 
+TEST_CASE("a fault of syntax quotes its line as it was written") {
+  const test::TemporaryFolder folder;
+  const fs::path file = folder.write("node.json", "{\"mining\": {\"http\": {\n  \"listen\": 127.0.0.1:9900\n}}}");
+  CHECK_THAT(refusal(file), has(R"(:2: not valid JSON, in `"listen": 127.0.0.1:9900`)"));
+}
+
 TEST_CASE("numbers are read exactly, or not at all") {
   using config::parse_typed_number;
   CHECK(parse_typed_number("999999999999999999") == 999'999'999'999'999'999);
