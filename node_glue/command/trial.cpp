@@ -20,8 +20,6 @@ using namespace std::chrono_literals;
 
 constexpr Seconds kPoll = 10ms;
 constexpr Seconds kLongestSleep = 250ms;
-/// The sensors are sampled at the end of each slice in the second half of a round.
-constexpr int kSlices = 10;
 
 /// A benchmark must neither take the node's port nor wait for its config to switch mining on.
 Json bench_keys() { return Json::object({{"enabled", true}, {"http", Json()}, {"log_interval_seconds", 0}}); }
@@ -87,14 +85,12 @@ void Trial::run_round(Seconds length, std::string_view label) {
     // Half a period in, so that the round holds its fair share of changes and none falls on its edge.
     next_template_due_ = round.start.time + std::chrono::round<Clock::duration>(*options_.template_every / 2);
   }
-  for (int slice = 1; slice <= kSlices; ++slice) {
-    const auto end = round.start.time + length * slice / kSlices;
-    while (Clock::now() < end) {
-      progress(fmt::format("{}: {}", label, format_share((Clock::now() - round.start.time) / length, 0)));
-      mine_for(std::min<Seconds>(end - Clock::now(), kLongestSleep));
-    }
+  for (Seconds done{}; done < length; done = round.end.time - round.start.time) {
+    progress(fmt::format("{}: {}", label, format_share(done / length, 0)));
+    mine_for(std::min({length - done, length / 10, kLongestSleep}));
     round.end = read();
-    if (2 * slice > kSlices) samples_.push_back(round.end.status["devices"]);
+    // Sensors lag, so early readings may be of whatever ran before.
+    if (round.end.time - round.start.time > length / 2) sample_sensors(round.end.status["devices"]);
   }
   std::optional<double> rate;
   for (; !(rate = host::rate_between(round.start.status, round.end.status)); round.end = read()) mine_for(kPoll);
@@ -121,7 +117,6 @@ Json Trial::figures() const {
   const Json& last = rounds_.back().end.status["devices"];
   const double hashes = growth("hashes"), shares = growth("shares_checked"), batches = growth("host_time", "count");
   const double host_time = growth("host_time", "sum_seconds"), device_time = growth("device_time", "sum_seconds");
-  const auto watts = sensor("power_watts", true);
   const auto first_hash = first_status_["startup"]["first_hash_seconds"].number();
   const auto switch_delay = [&](std::string_view field) {
     return templates > 0 ? worst_switch_delay(last, field) : std::nullopt;
@@ -139,10 +134,10 @@ Json Trial::figures() const {
       {"useful_hashrate", median * (1 - growth("hashes_lost") / hashes)},
       {"verified_hashrate", shares > 0 ? median * growth("verified_hashes") / hashes : NAN},
       {"verified_error", 1 / std::sqrt(shares)},
-      {"clock_mhz", sensor("clock_mhz", false)},
-      {"temperature_celsius", sensor("temperature_celsius", false)},
-      {"power_watts", watts},
-      {"megahashes_per_joule", median / 1e6 / watts.value_or(NAN)},
+      {"clock_mhz", megahertz_.value()},
+      {"temperature_celsius", celsius_.value()},
+      {"power_watts", watts_.value()},
+      {"megahashes_per_joule", median / 1e6 / watts_.value()},
       {"cpu_cores", process_time / time},
       {"resident_bytes", rounds_.back().end.resident_bytes},
       {"resident_bytes_at_start", rounds_.front().start.resident_bytes},
@@ -202,19 +197,14 @@ double Trial::growth(std::string_view group, std::string_view field) const {
   return sum;
 }
 
-std::optional<double> Trial::sensor(std::string_view field, bool summed) const {
-  double sum = 0;
-  int readings = 0, samples = 0;
-  for (const Json& sample : samples_) {
-    const int before = readings;
-    for (const Json& device : sample.children()) {
-      const auto value = device[field].number();
-      sum += value.value_or(0);
-      readings += value ? 1 : 0;
-    }
-    samples += readings > before ? 1 : 0;
+void Trial::sample_sensors(const Json& devices) {
+  std::optional<double> total_watts;
+  for (const Json& device : devices.children()) {
+    megahertz_.add(device["clock_mhz"].number());
+    celsius_.add(device["temperature_celsius"].number());
+    if (const auto watts = device["power_watts"].number()) total_watts = total_watts.value_or(0) + *watts;
   }
-  return readings > 0 ? std::optional(sum / (summed ? samples : readings)) : std::nullopt;
+  watts_.add(total_watts);
 }
 
 }  // namespace quarry::command

@@ -36,6 +36,19 @@ class Trial {
     u64 templates;
   };
 
+  class Mean {
+   public:
+    void add(std::optional<double> value) {
+      sum_ += value.value_or(0);
+      count_ += value ? 1 : 0;
+    }
+    /// NaN if there has been no value.
+    double value() const { return sum_ / count_; }
+
+   private:
+    double sum_ = 0, count_ = 0;
+  };
+
   /// Takes a reading, and checks that the measurement is still sound.
   Reading read();
   void check_cards_free(const Json& status);
@@ -56,8 +69,7 @@ class Trial {
   u64 templates_ = 0;
   Clock::time_point next_template_due_ = Clock::time_point::max();
   std::vector<Round> rounds_;
-  std::vector<Json>
-      samples_;  ///< Of the devices, from the second half of each round, when slow sensors have caught up.
+  Mean megahertz_, celsius_, watts_;
 };
 
 }  // namespace quarry::command
