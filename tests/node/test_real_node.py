@@ -66,7 +66,7 @@ class StartUp(unittest.TestCase):
                     node.start(validator=validator)
                     with self.assertRaisesRegex(DevnetError, f"ended with status 1:(?s:.*)Quarry: .*{cause}"):
                         node.wait_until_up()
-                    note(node.log().splitlines()[-1])
+                    note(re.findall("Quarry: .*", node.log())[-1])
                     node.stop()
 
     def test_the_devnet_command_mines_and_leaves_no_node_behind(self) -> None:

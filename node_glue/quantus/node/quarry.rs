@@ -3,6 +3,7 @@
 //! Quarry's `scripts/patch-node` put this file here, and replaces it whenever it runs.
 #![allow(clippy::result_large_err)]
 
+use std::fmt::Display;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -47,18 +48,25 @@ impl Drop for StopOnExit {
 
 /// Loads the plugin, if there is a config file. An error here ends start-up.
 pub fn load(node: &Configuration, task_manager: &mut TaskManager) -> Result<(), Error> {
-    let fail = |cause| Error::Other(format!("Quarry: {cause}"));
-    let Some(config) = Config::find(&node.data_path).map_err(|error| fail(error.to_string()))? else {
+    let Some(config) = Config::find(&node.data_path).map_err(refuse_to_start)? else {
         return Ok(());
     };
     if !node.role.is_authority() {
         let file = config.path.display();
-        return Err(fail(format!("{file} sets up mining, but this node is not a validator; add --validator")));
+        return Err(refuse_to_start(format!(
+            "{file} sets up mining, but this node is not a validator; add --validator"
+        )));
     }
-    *bridge() = Some(Bridge::open(&config, &node.data_path).map_err(|error| fail(error.to_string()))?);
+    *bridge() = Some(Bridge::open(&config, &node.data_path).map_err(refuse_to_start)?);
     LOADED.store(true, Ordering::Relaxed);
     task_manager.keep_alive(StopOnExit);
     Ok(())
+}
+
+/// The node prints a returned error with its quotes escaped, and ahead of lines that its logger still holds.
+fn refuse_to_start(cause: impl Display) -> Error {
+    log::error!(target: LOG_TARGET, "Quarry: {cause}");
+    Error::Other("Quarry cannot start; the log has the cause".into())
 }
 
 /// Starts mining, if the plugin is loaded.
