@@ -1,0 +1,10 @@
+add_library(quarry_fakes STATIC fake_machine.cpp host.cpp)
+target_compile_options(quarry_fakes PRIVATE -O0)
+target_link_libraries(quarry_fakes PUBLIC quarry_core)
+
+add_executable(plugin_soak soak/for_real.cpp soak/main.cpp soak/with_faults.cpp)
+target_compile_options(plugin_soak PRIVATE -O0)
+target_link_libraries(plugin_soak PRIVATE quarry_fakes quarry_system)
+set_target_properties(plugin_soak PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+add_test(NAME plugin_soak COMMAND plugin_soak --templates 20000)
+set_tests_properties(plugin_soak PROPERTIES TIMEOUT 300)
