@@ -22,6 +22,7 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
  public:
   Builder(std::string_view text, const rapidjson::MemoryStream& stream) : text_(text), stream_(stream) {}
 
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): RapidJSON finds these by name.
   bool Null() { return add(here({})); }
   bool Bool(bool value) { return add(here(value)); }
   bool RawNumber(const char* text, rapidjson::SizeType size, bool) { return add(here({Kind::kNumber, {text, size}})); }
@@ -35,6 +36,7 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
     key_line_ = line();
     return true;
   }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
   Json take() { return std::move(root_); }
   /// The line of the innermost bracket that is still open; 0 if none is.

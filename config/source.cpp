@@ -46,6 +46,19 @@ std::string from_utf16(std::string_view bytes) {
   return out.text;
 }
 
+/// JSON starts with an ASCII character, so without a byte order mark the zeros around that one tell the encoding.
+std::string to_utf8(std::string_view bytes) {
+  const auto zeros_at = [&](std::size_t at, std::size_t count) {
+    return at + count <= bytes.size() && bytes.substr(at, count) == "\0\0\0\0"sv.substr(0, count);
+  };
+  if (zeros_at(0, 4)) return std::string(bytes);  // What a crash leaves, in no encoding at all.
+  if (zeros_at(0, 2) || zeros_at(1, 3) || bytes.starts_with("\xff\xfe\0\0"sv))
+    refuse_encoding(1, "the text is in UTF-32");
+  if (bytes.starts_with("\xff\xfe") || zeros_at(1, 1)) return from_utf16<rapidjson::UTF16LE<char16_t>>(bytes);
+  if (bytes.starts_with("\xfe\xff") || zeros_at(0, 1)) return from_utf16<rapidjson::UTF16BE<char16_t>>(bytes);
+  return std::string(bytes);
+}
+
 std::string with_plain_line_ends(std::string_view text) {
   std::string plain;
   for (std::size_t i = 0; i < text.size(); ++i) {
@@ -123,26 +136,9 @@ std::string read_bytes(const std::filesystem::path& path) {
 std::string decode(std::string_view bytes) {
   if (bytes.size() > kMaxFileSize) throw TextError(0, "is larger than 1 MiB, the limit for a config file");
 
-  // JSON starts with an ASCII character, so without a byte order mark the zeros around that one tell the encoding.
-  const auto zeros_at = [&](std::size_t at, std::size_t count) {
-    return at + count <= bytes.size() && bytes.substr(at, count) == "\0\0\0"sv.substr(0, count);
-  };
-  std::string text;
-  if (zeros_at(0, 2) && zeros_at(2, 2)) {
-    text = bytes;  // Zeros that a crash left, in no encoding at all.
-  } else if (zeros_at(0, 2) || zeros_at(1, 3) || bytes.starts_with("\xff\xfe\0\0"sv)) {
-    refuse_encoding(1, "the text is in UTF-32");
-  } else if (bytes.starts_with("\xff\xfe") || zeros_at(1, 1)) {
-    text = from_utf16<rapidjson::UTF16LE<char16_t>>(bytes);
-  } else if (bytes.starts_with("\xfe\xff") || zeros_at(0, 1)) {
-    text = from_utf16<rapidjson::UTF16BE<char16_t>>(bytes);
-  } else {
-    text = bytes;
-  }
-
   constexpr std::string_view kByteOrderMark = "\ufeff";
-  text =
-      with_plain_line_ends(std::string_view(text).substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
+  std::string text = with_plain_line_ends(to_utf8(bytes));
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   check_utf8(text);
   return text;
 }

@@ -81,6 +81,7 @@ class Contest {
   /// The fastest first, and those that failed last.
   std::vector<Json> results() const {
     std::vector<Json> results;
+    results.reserve(entrants_.size());
     for (const auto& [kernel, trial, failure] : entrants_) {
       results.push_back(trial ? trial->figures() : Json::object({{"kernel", kernel}, {"error", failure}}));
     }

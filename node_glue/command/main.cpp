@@ -84,7 +84,7 @@ class Subcommand {
   }
 
   template <class Target, class Parse>
-  CLI::Option* value(const std::string& name, const std::string& type, Target& target, Parse parse,
+  CLI::Option* value(const std::string& name, const std::string& type, Target& target, const Parse& parse,
                      const std::string& help) {
     return each(name, type, help, [&target, parse](const std::string& text) { target = parse(text); });
   }

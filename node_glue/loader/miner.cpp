@@ -67,7 +67,7 @@ Json Miner::status() const {
   // The status may grow between two calls, so ask for more than was needed.
   for (std::size_t needed = 8192;;) {
     std::string text(2 * needed, '\0');
-    if (call(api_.status, miner_, text.data(), text.size(), &needed)) return Json::parse(text.c_str());
+    if (call(api_.status, miner_, text.data(), text.size(), &needed)) return Json::parse({text.data(), needed - 1});
   }
 }
 

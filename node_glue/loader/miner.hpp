@@ -49,7 +49,7 @@ struct Found {
 };
 
 struct Outcome {
-  Fate fate{};
+  Fate fate = Fate::kRefused;
   Seal seal{};
   u64 height = 0;
   BlockHash block_hash{};

@@ -11,6 +11,7 @@ endfunction()
 
 quarry_test(hosts SOURCES hosts_test.cpp LIBRARIES quarry_subcommands)
 target_compile_definitions(hosts_tests PRIVATE QUARRY_STAND_INS="${stand_ins}")
+set_target_properties(hosts_tests PROPERTIES UNITY_BUILD ON)
 if(TARGET quarry_stand_in_nvidia)
   target_sources(hosts_tests PRIVATE card_test.cpp)
   target_link_libraries(hosts_tests PRIVATE quarry_stand_in_nvidia)
