@@ -8,3 +8,16 @@ target_link_libraries(plugin_soak PRIVATE quarry_fakes quarry_system)
 set_target_properties(plugin_soak PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 add_test(NAME plugin_soak COMMAND plugin_soak --templates 20000)
 set_tests_properties(plugin_soak PROPERTIES TIMEOUT 300)
+
+quarry_test(plugin SOURCES abi_test.cpp faults_test.cpp mining_test.cpp parts_test.cpp selection_test.cpp
+                   LIBRARIES quarry_fakes)
+quarry_fuzz(abi SOURCES abi_fuzzer.cpp LIBRARIES quarry_fakes RUNS 300)
+
+if(QUARRY_HAS_CUDA)
+  quarry_test(plugin_library SOURCES library_test.cpp LIBRARIES quarry_fakes quarry_stand_in_nvidia)
+  target_compile_definitions(plugin_library_tests PRIVATE QUARRY_LIBRARY="$<TARGET_FILE:quarry>")
+  add_dependencies(plugin_library_tests quarry)
+endif()
+
+add_test(NAME plugin_exports COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DREADELF=${CMAKE_READELF}
+                                     -DLIBRARY=$<TARGET_FILE:quarry> -P ${CMAKE_CURRENT_SOURCE_DIR}/check_exports.cmake)
