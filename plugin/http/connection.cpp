@@ -7,11 +7,11 @@
 
 namespace quarry {
 
-Connection::Next Connection::step(Site& site, Site::Instant now) {
+Connection::Next Connection::step(Site& site, Instant now) {
   return response_ && sent_ < response_->size() ? write() : read(site, now);
 }
 
-Connection::Next Connection::read(Site& site, Site::Instant now) {
+Connection::Next Connection::read(Site& site, Instant now) {
   std::array<char, 4096> bytes;
   const ssize_t count = recv(socket_.get(), bytes.data(), bytes.size(), 0);
   if (count <= 0) return count < 0 && errno == EAGAIN ? Next::kRead : Next::kClose;

@@ -11,22 +11,22 @@ class Connection {
   enum class Next { kRead, kWrite, kClose };
 
   /// `socket` must not block.
-  Connection(Descriptor socket, std::size_t request_limit, Site::Instant deadline)
+  Connection(Descriptor socket, std::size_t request_limit, Instant deadline)
       : socket_(std::move(socket)), parser_(request_limit), deadline_(deadline) {}
 
   /// Does at most one read and one write, and tells what to wait for.
-  Next step(Site& site, Site::Instant now);
+  Next step(Site& site, Instant now);
 
   int descriptor() const { return socket_.get(); }
-  Site::Instant deadline() const { return deadline_; }
+  Instant deadline() const { return deadline_; }
 
  private:
-  Next read(Site& site, Site::Instant now);
+  Next read(Site& site, Instant now);
   Next write();
 
   Descriptor socket_;
   RequestParser parser_;
-  Site::Instant deadline_;
+  Instant deadline_;
   Response response_;  ///< Null until the request is in.
   std::size_t sent_ = 0;
 };

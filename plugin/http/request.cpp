@@ -16,6 +16,7 @@ struct RequestParser::Impl {
 RequestParser::RequestParser(std::size_t limit) : impl_(std::make_unique<Impl>()) {
   impl_->room = limit;
   impl_->parser.header_limit(static_cast<std::uint32_t>(limit + 1));  // `room` runs out first.
+  impl_->parser.skip(true);                                           // No route reads a body.
 }
 
 RequestParser::~RequestParser() = default;
@@ -29,8 +30,7 @@ std::optional<Request> RequestParser::feed(std::string_view bytes) {
 
   boost::beast::error_code error;
   unparsed.erase(0, parser.put(boost::asio::buffer(unparsed), error));
-  if (error && error != http::error::need_more)
-    return Request{error == http::error::body_limit ? kTooLarge : kMalformed};
+  if (error && error != http::error::need_more) return Request{kMalformed};
   if (!parser.is_header_done()) return room == 0 ? std::optional(Request{kTooLarge}) : std::nullopt;
 
   const http::verb method = parser.get().method();

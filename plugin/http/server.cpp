@@ -9,13 +9,13 @@
 
 #include "plugin/http/connection.hpp"
 #include "plugin/http/listener.hpp"
+#include "plugin/support/time.hpp"
 #include "plugin/support/uv_handle.hpp"
 
 namespace quarry {
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
 
 /// The most sockets that one turn of the loop serves, and the most that it accepts.
 constexpr std::size_t kEventsInTurn = 8;
@@ -60,7 +60,7 @@ class HttpServer::Impl {
     sleep(now);
   }
 
-  void serve_ready(Clock::time_point now) {
+  void serve_ready(Instant now) {
     std::array<epoll_event, kEventsInTurn> events;
     const int count = epoll_wait(sockets_.get(), events.data(), events.size(), 0);
     for (const epoll_event& event : std::span(events).first(std::max(count, 0))) {
@@ -74,7 +74,7 @@ class HttpServer::Impl {
     }
   }
 
-  void accept_some(Clock::time_point now) {
+  void accept_some(Instant now) {
     for (std::size_t i = 0; i < kEventsInTurn; ++i) {
       Descriptor socket = listener_.accept();
       if (!socket) return;
@@ -91,7 +91,7 @@ class HttpServer::Impl {
     }
   }
 
-  void step(Connections::iterator at, int operation, Clock::time_point now) {
+  void step(Connections::iterator at, int operation, Instant now) {
     auto& [id, connection] = *at;
     try {
       const Connection::Next next = connection.step(site_, now);
@@ -115,12 +115,12 @@ class HttpServer::Impl {
     connections_.erase(at);
   }
 
-  void spend_event(Clock::time_point now) {
-    resting_until_ = std::max(resting_until_, now - kBurst) + Clock::duration(1s) / limits_.events_per_second;
+  void spend_event(Instant now) {
+    resting_until_ = std::max(resting_until_, now - kBurst) + Duration(1s) / limits_.events_per_second;
   }
 
   /// Arranges the next turn: at the end of a rest, or else when a socket is ready or a deadline comes.
-  void sleep(Clock::time_point now) {
+  void sleep(Instant now) {
     if (now < resting_until_) {
       uv_poll_stop(poll_.get());
       return wake_after(resting_until_ - now);
@@ -133,7 +133,7 @@ class HttpServer::Impl {
     }
   }
 
-  void wake_after(Clock::duration wait) {
+  void wake_after(Duration wait) {
     const auto on_timer = [](uv_timer_t* timer) { static_cast<Impl*>(timer->data)->turn(); };
     uv_timer_start(timer_.get(), on_timer, std::chrono::ceil<std::chrono::milliseconds>(wait).count(), 0);
   }
@@ -144,7 +144,7 @@ class HttpServer::Impl {
   Descriptor sockets_;
   Connections connections_;
   u64 last_id_ = kListenerId;
-  Clock::time_point resting_until_;
+  Instant resting_until_;
   UvHandle<uv_poll_t> poll_;  ///< After `sockets_`: libuv must let go of a descriptor before it is closed.
   UvHandle<uv_timer_t> timer_;
 };

@@ -16,8 +16,6 @@ using Response = std::shared_ptr<const std::string>;
 /// However often it is asked, it takes one snapshot, and renders each route once, in each `snapshot_age`.
 class Site {
  public:
-  using Instant = std::chrono::steady_clock::time_point;
-
   Site(std::function<Snapshot()> take_snapshot, std::chrono::milliseconds snapshot_age)
       : take_snapshot_(std::move(take_snapshot)), snapshot_age_(snapshot_age) {}
 

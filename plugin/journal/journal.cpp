@@ -4,13 +4,12 @@
 #include <pthread.h>
 
 #include <condition_variable>
-#include <csignal>
 #include <mutex>
-#include <thread>
 #include <utility>
 
 #include "plugin/journal/file.hpp"
 #include "plugin/journal/ledger.hpp"
+#include "plugin/support/thread.hpp"
 
 namespace quarry {
 namespace {
@@ -23,13 +22,6 @@ constexpr std::size_t kLongestQueue = 8192;
 constexpr auto kRetryAfter = 1s;
 constexpr auto kTimeToClose = 500ms;
 
-/// Keeps the host's signals off this thread, and turns a file size limit from SIGXFSZ into a failed write.
-void block_signals() {
-  sigset_t all;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, nullptr);
-}
-
 }  // namespace
 
 /// Shared with the thread, which outlives the journal if the disk hangs.
@@ -38,17 +30,19 @@ class Journal::Impl : public std::enable_shared_from_this<Impl> {
   void open(const std::filesystem::path& folder) {
     path_ = std::filesystem::absolute(folder) / kFileName;
     loaded_ = false;
-    thread_ = std::thread([self = shared_from_this()] { self->run(); });
+    // A Thread blocks SIGXFSZ with the rest, so a limit on file size is only a failed write.
+    thread_.emplace("quarry-journal", [self = shared_from_this()] { self->run(); });
   }
 
   void close() {
-    if (path_.empty()) return;
-    std::unique_lock lock(mutex_);
-    closing_ = true;
-    changed_.notify_all();
-    const bool in_time = changed_.wait_for(lock, kTimeToClose, [&] { return closed_; });
-    lock.unlock();
-    in_time ? thread_.join() : thread_.detach();
+    if (!thread_) return;
+    {
+      const std::lock_guard lock(mutex_);
+      closing_ = true;
+    }
+    changed_.notify_one();
+    thread_->wait_until(Clock::now() + kTimeToClose);
+    thread_.reset();
   }
 
   void found(const Block& block) {
@@ -89,7 +83,7 @@ class Journal::Impl : public std::enable_shared_from_this<Impl> {
       return;
     }
     queue_.push_back(std::move(entry));
-    changed_.notify_all();
+    changed_.notify_one();
   }
 
   std::string fault() const {
@@ -101,8 +95,9 @@ class Journal::Impl : public std::enable_shared_from_this<Impl> {
   // On the thread.
 
   void run() {
-    block_signals();
-    pthread_setname_np(pthread_self(), "quarry-journal");
+    // A batch thread that wakes does not take the processor from its waker, which has a seal to deliver.
+    const sched_param no_priority{};
+    pthread_setschedparam(pthread_self(), SCHED_BATCH, &no_priority);
     load();
     for (bool last = false; !last;) {
       last = wait_for_work();
@@ -110,9 +105,6 @@ class Journal::Impl : public std::enable_shared_from_this<Impl> {
       if (!unwritten_.empty()) write();
       if (unwritten_.empty()) write();
     }
-    const std::lock_guard lock(mutex_);
-    closed_ = true;
-    changed_.notify_all();
   }
 
   /// Returns whether the journal is closing.
@@ -179,7 +171,7 @@ class Journal::Impl : public std::enable_shared_from_this<Impl> {
   }
 
   std::filesystem::path path_;  ///< Empty if nothing is stored.
-  std::thread thread_;
+  std::optional<Thread> thread_;
   std::string unwritten_;  ///< The thread's own.
 
   mutable std::mutex mutex_;  ///< Guards the rest. Never held across a call to the file system.
@@ -193,7 +185,6 @@ class Journal::Impl : public std::enable_shared_from_this<Impl> {
   bool overflowed_ = false;
   bool loaded_ = true;
   bool closing_ = false;
-  bool closed_ = false;
 };
 
 Journal::Journal(const std::filesystem::path& folder) : impl_(std::make_shared<Impl>()) {

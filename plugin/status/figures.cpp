@@ -119,7 +119,7 @@ Figures::Figures(const Snapshot& snapshot) {
   hashrate = cpu_hashrate + gpu_hashrate;
   if (snapshot.difficulty && hashrate > 0) {
     expected_block_seconds = snapshot.difficulty->approximate() / hashrate;
-    network_share = std::min(1.0, to_seconds(kBlockTime) / *expected_block_seconds);
+    network_share = std::min(1.0, in_seconds(kBlockTime) / *expected_block_seconds);
   }
 }
 

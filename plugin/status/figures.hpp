@@ -15,8 +15,6 @@ inline constexpr std::array<std::string_view, 8> kDeviceStateNames = {"starting"
 std::string_view to_string(MinerState state);
 std::string_view to_string(DeviceState state);
 
-inline double to_seconds(std::chrono::nanoseconds duration) { return std::chrono::duration<double>(duration).count(); }
-
 /// "gpu0", or "cpu".
 std::string device_id(const DeviceStatus& device);
 std::optional<double> megahashes_per_joule(const DeviceStatus& device);

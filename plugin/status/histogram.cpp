@@ -7,17 +7,17 @@
 namespace quarry {
 namespace {
 
-constexpr Histogram::Duration kTick{100};
+constexpr Duration kTick{100};
 
 template <std::size_t Size>
-constexpr std::array<Histogram::Duration, Size> make_edges() {
-  std::array<Histogram::Duration, Size> edges{};
-  Histogram::Duration edge{}, step = kTick;
+constexpr std::array<Duration, Size> make_edges() {
+  std::array<Duration, Size> edges{};
+  Duration edge{}, step = kTick;
   for (auto& slot : edges) {
     if (edge == 100 * step) step *= 10;
     slot = edge += step;
   }
-  edges.back() = Histogram::Duration::max();
+  edges.back() = Duration::max();
   return edges;
 }
 
@@ -26,7 +26,7 @@ template <std::size_t Size>
 constexpr auto kEdges = make_edges<Size>();
 
 template <std::size_t Size>
-std::size_t bucket_of(Histogram::Duration duration) {
+std::size_t bucket_of(Duration duration) {
   return std::ranges::lower_bound(kEdges<Size>, duration) - kEdges<Size>.begin();
 }
 
@@ -48,7 +48,7 @@ Histogram& Histogram::operator+=(const Histogram& other) {
   return *this;
 }
 
-Histogram::Duration Histogram::quantile(double fraction) const {
+Duration Histogram::quantile(double fraction) const {
   const double rank = std::max(1.0, std::ceil(fraction * static_cast<double>(count_)));
   u64 seen = 0;
   for (std::size_t i = 0; i < kBuckets; ++i) {

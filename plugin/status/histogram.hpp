@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "kernels/field.hpp"
+#include "plugin/support/time.hpp"
 
 namespace quarry {
 
@@ -12,8 +13,6 @@ namespace quarry {
 /// at most 10% too high, and round figures such as 2 ms are exact edges. Not synchronised.
 class Histogram {
  public:
-  using Duration = std::chrono::nanoseconds;
-
   /// A negative duration counts as zero.
   void record(Duration duration);
   Histogram& operator+=(const Histogram& other);

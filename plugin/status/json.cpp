@@ -17,9 +17,7 @@ auto transform(const std::optional<Value>& maybe, Function function) {
   return maybe ? std::optional(function(*maybe)) : std::nullopt;
 }
 
-std::int64_t monotonic_ns(std::chrono::steady_clock::time_point instant) {
-  return std::chrono::nanoseconds(instant.time_since_epoch()).count();
-}
+std::int64_t monotonic_ns(Instant instant) { return std::chrono::nanoseconds(instant.time_since_epoch()).count(); }
 
 void write_texts(JsonWriter& json, const std::vector<std::string>& texts) {
   json.array([&] {
@@ -28,12 +26,12 @@ void write_texts(JsonWriter& json, const std::vector<std::string>& texts) {
 }
 
 void write_histogram(JsonWriter& json, const Histogram& histogram) {
-  const auto unless_none = [&](Histogram::Duration duration) {
-    return histogram.count() > 0 ? std::optional(to_seconds(duration)) : std::nullopt;
+  const auto unless_none = [&](Duration duration) {
+    return histogram.count() > 0 ? std::optional(in_seconds(duration)) : std::nullopt;
   };
   json.object([&] {
     json.field("count", histogram.count());
-    json.field("sum_seconds", to_seconds(histogram.sum()));
+    json.field("sum_seconds", in_seconds(histogram.sum()));
     json.field("p50_seconds", unless_none(histogram.quantile(0.5)));
     json.field("p99_seconds", unless_none(histogram.quantile(0.99)));
     json.field("max_seconds", unless_none(histogram.max()));
@@ -115,7 +113,7 @@ void write_blocks(JsonWriter& json, const Snapshot& snapshot) {
 void write_state(JsonWriter& json, const Snapshot& snapshot) {
   json.field("state", to_string(snapshot.state));
   json.field("reason", state_reason(snapshot));
-  json.field("state_seconds", to_seconds(snapshot.now - snapshot.state_since));
+  json.field("state_seconds", in_seconds(snapshot.now - snapshot.state_since));
 }
 
 void write_health(JsonWriter& json, const Health& health, const Snapshot& snapshot) {
@@ -142,7 +140,7 @@ void write_work(JsonWriter& json, const Snapshot& snapshot) {
 void write_history(JsonWriter& json, const Snapshot& snapshot) {
   for (const RateHistory::Point& point : snapshot.history.points()) {
     json.array([&] {
-      json.value(to_seconds(std::chrono::round<std::chrono::milliseconds>(snapshot.now - point.end)));
+      json.value(in_seconds(std::chrono::round<std::chrono::milliseconds>(snapshot.now - point.end)));
       json.value(std::round(point.rate));
     });
   }
@@ -157,7 +155,7 @@ std::string render_json(const Snapshot& snapshot) {
     json.field("quarry", QUARRY_VERSION);
     json.field("time", format_time(snapshot.wall_now));
     json.field("monotonic_ns", monotonic_ns(snapshot.now));
-    json.field("uptime_seconds", to_seconds(snapshot.now - snapshot.started_at));
+    json.field("uptime_seconds", in_seconds(snapshot.now - snapshot.started_at));
     write_state(json, snapshot);
     json.key("health").object([&] { write_health(json, Health(snapshot), snapshot); });
     write_work(json, snapshot);
@@ -165,8 +163,8 @@ std::string render_json(const Snapshot& snapshot) {
     json.key("blocks").object([&] { write_blocks(json, snapshot); });
     write_histogram(json.key("seal_delay"), snapshot.seal_delay);
     json.key("startup").object([&] {
-      json.field("first_hash_seconds", transform(snapshot.first_hash_after, to_seconds));
-      json.field("driver_seconds", transform(snapshot.driver_start, to_seconds));
+      json.field("first_hash_seconds", transform(snapshot.first_hash_after, in_seconds));
+      json.field("driver_seconds", transform(snapshot.driver_start, in_seconds));
     });
     json.key("config").object([&] {
       json.field("fault", unless_empty(snapshot.config_fault));

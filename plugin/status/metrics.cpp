@@ -13,8 +13,8 @@ namespace {
 using namespace std::chrono_literals;
 
 /// Each is also an edge of Histogram, so the counts are exact.
-constexpr std::array<Histogram::Duration, 16> kBucketEdges = {10us, 20us, 50us, 100us, 200us, 500us, 1ms,   2ms,
-                                                              5ms,  10ms, 20ms, 50ms,  100ms, 200ms, 500ms, 1s};
+constexpr std::array<Duration, 16> kBucketEdges = {10us, 20us, 50us, 100us, 200us, 500us, 1ms,   2ms,
+                                                   5ms,  10ms, 20ms, 50ms,  100ms, 200ms, 500ms, 1s};
 
 class Labels {
  public:
@@ -62,11 +62,11 @@ class Exposition {
   }
 
   void sample(const Histogram& histogram, const Labels& labels = {}) {
-    for (const Histogram::Duration edge : kBucketEdges) {
-      line("_bucket", labels.with("le", fmt::format("{}", to_seconds(edge))), histogram.count_up_to(edge));
+    for (const Duration edge : kBucketEdges) {
+      line("_bucket", labels.with("le", fmt::format("{}", in_seconds(edge))), histogram.count_up_to(edge));
     }
     line("_bucket", labels.with("le", "+Inf"), histogram.count());
-    line("_sum", labels, to_seconds(histogram.sum()));
+    line("_sum", labels, in_seconds(histogram.sum()));
     line("_count", labels, histogram.count());
   }
 
@@ -114,10 +114,10 @@ void write_official(Exposition& out, const Snapshot& snapshot, const Figures& fi
 void write_state(Exposition& out, const Snapshot& snapshot) {
   const Health health(snapshot);
   out.gauge("quarry_build_info", "The release, as a label.").sample(true, label("version", QUARRY_VERSION));
-  out.gauge("quarry_uptime_seconds", "Time since the start.").sample(to_seconds(snapshot.now - snapshot.started_at));
+  out.gauge("quarry_uptime_seconds", "Time since the start.").sample(in_seconds(snapshot.now - snapshot.started_at));
   out.gauge("quarry_state", "1 for the miner's state.").sample_states(kMinerStateNames, to_string(snapshot.state));
   out.gauge("quarry_state_duration_seconds", "Time in that state.")
-      .sample(to_seconds(snapshot.now - snapshot.state_since));
+      .sample(in_seconds(snapshot.now - snapshot.state_since));
   out.gauge("quarry_healthy", "1 while /health passes.").sample(!health.failing);
   out.gauge("quarry_problems", "How many problems /health lists.").sample(health.problems.size());
   out.gauge("quarry_restart_needed", "1 if a restart would bring CUDA back or apply a changed key.")

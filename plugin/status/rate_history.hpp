@@ -5,14 +5,13 @@
 #include <vector>
 
 #include "kernels/field.hpp"
+#include "plugin/support/time.hpp"
 
 namespace quarry {
 
 /// Readings of the hash counter: one a second at first, thinned as the run grows until they span about an hour.
 class RateHistory {
  public:
-  using Instant = std::chrono::steady_clock::time_point;
-
   /// The mean rate, in hashes a second, from the point before until `end`.
   struct Point {
     Instant end;

@@ -54,7 +54,7 @@ struct DeviceStatus {
 
   u64 hashes = 0;
   /// When the last batch in `hashes` ended. Two such pairs give an exact rate.
-  std::optional<std::chrono::steady_clock::time_point> counted_at;
+  std::optional<Instant> counted_at;
   double hashrate = 0;                      ///< Counted, over the last few seconds.
   std::optional<double> verified_hashrate;  ///< Implied by the shares that the CPU has checked. Unset until some are.
   double verified_hashes = 0;               ///< The expected work behind all of the right shares.
@@ -73,12 +73,12 @@ struct DeviceStatus {
 };
 
 struct Snapshot {
-  std::chrono::steady_clock::time_point now;
+  Instant now;
   WallTime wall_now;
-  std::chrono::steady_clock::time_point started_at;  ///< When create was called.
+  Instant started_at;  ///< When create was called.
 
   MinerState state{};
-  std::chrono::steady_clock::time_point state_since;
+  Instant state_since;
   std::string detail;  ///< What to add to the state's own words, such as the fault behind kFailed. May be empty.
 
   std::vector<DeviceStatus> devices;
@@ -96,8 +96,8 @@ struct Snapshot {
   u64 stale_seals = 0;   ///< Valid, but too late for their template, and so never delivered.
   Histogram seal_delay;  ///< From a batch reaching the host's memory to the call of on_seal.
 
-  std::optional<std::chrono::nanoseconds> first_hash_after;  ///< From create.
-  std::optional<std::chrono::nanoseconds> driver_start;      ///< How much of that was the driver's own start.
+  std::optional<Duration> first_hash_after;  ///< From create.
+  std::optional<Duration> driver_start;      ///< How much of that was the driver's own start.
 
   std::string config_fault;               ///< Why the last edit of the file was refused. Empty if it was applied.
   std::vector<std::string> restart_keys;  ///< Changed keys that only a restart applies.

@@ -13,7 +13,7 @@ class SealRecords {
  public:
   explicit SealRecords(const std::filesystem::path& data_folder) : journal(data_folder) {}
 
-  void record_seal_delay(Histogram::Duration delay) {
+  void record_seal_delay(Duration delay) {
     const std::lock_guard lock(mutex_);
     seal_delay_.record(delay);
   }

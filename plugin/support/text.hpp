@@ -29,6 +29,7 @@ constexpr std::size_t utf8_length(std::string_view text) {
 
 /// `text` as one line of valid UTF-8: a control character becomes a space, and a stray byte becomes U+FFFD.
 inline std::string printable(std::string_view text) {
+  if (std::ranges::all_of(text, [](char byte) { return byte >= ' ' && byte <= '~'; })) return std::string(text);
   std::string clean;
   clean.reserve(text.size());
   while (!text.empty()) {
