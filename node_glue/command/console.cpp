@@ -49,8 +49,9 @@ void progress(std::string_view text) {
   const bool terminal = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
   const std::lock_guard lock(writing);
   const Clock::time_point now = Clock::now();
-  if (!last_progress) last_progress = now;
-  if (now - *last_progress < (terminal ? 100ms : 3000ms)) return;
+  // A log needs no word of work that ends soon.
+  if (!last_progress && !terminal) last_progress = now;
+  if (last_progress && now - *last_progress < (terminal ? 100ms : 3000ms)) return;
   last_progress = now;
   progress_showing = terminal;
   // A line that wrapped could not be erased.
