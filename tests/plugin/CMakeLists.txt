@@ -11,6 +11,7 @@ set_tests_properties(plugin_soak PROPERTIES TIMEOUT 300)
 
 quarry_test(plugin SOURCES abi_test.cpp faults_test.cpp mining_test.cpp parts_test.cpp selection_test.cpp
                    LIBRARIES quarry_fakes)
+set_target_properties(quarry_fakes plugin_soak plugin_tests PROPERTIES UNITY_BUILD ON)
 quarry_fuzz(abi SOURCES abi_fuzzer.cpp LIBRARIES quarry_fakes RUNS 300)
 
 if(QUARRY_HAS_CUDA)
@@ -21,3 +22,9 @@ endif()
 
 add_test(NAME plugin_exports COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DREADELF=${CMAKE_READELF}
                                      -DLIBRARY=$<TARGET_FILE:quarry> -P ${CMAKE_CURRENT_SOURCE_DIR}/check_exports.cmake)
+
+# A sanitizer's shadow memory does not fit in the emulator.
+if(NOT QUARRY_SANITIZE)
+  add_test(NAME plugin_baseline_cpu COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/baseline_cpu.sh $<TARGET_FILE:quarry_command>)
+  set_tests_properties(plugin_baseline_cpu PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+endif()
