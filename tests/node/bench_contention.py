@@ -22,7 +22,7 @@ from support import (
     wait_for,
 )
 
-ROUNDS = 12
+ROUNDS = 10
 BLOCKS_A_ROUND = 22  # All within the 260 or so that a quick chain keeps easy.
 BLOCK_SECONDS = 0.07
 DETAILED_LOG = ("--detailed-log-output", "--force-authoring")

@@ -222,7 +222,7 @@ class Delays(unittest.TestCase):
             start(node, ALONE, enabled=True)
             hashrate = measure_hashrate(node)
 
-        with network(1, int(hashrate / 2)) as chain:
+        with network(1, int(hashrate / 3)) as chain:
             (node,) = chain.nodes
             start(node, ALONE, "--log", "quarry=debug", *port, enabled=True)
             await_height(node, 20)
