@@ -1,7 +1,7 @@
 use std::mem;
 use std::time::{Duration, Instant};
 
-use super::{Candidate, Node, Pauses};
+use super::{height_above, Candidate, Node, Pauses};
 use crate::{Hash, Pause, Template};
 
 /// How long a node may take over its next candidate. The gap after each block is far shorter, and is no pause.
@@ -81,7 +81,7 @@ impl Feed {
         }
         self.paused = None;
         self.templates += 1;
-        let height = node.height_of(&parent).map_or(0, |height| height + 1);
+        let height = height_above(node, &parent);
         Some(Order::Mine(Template { id: self.templates, height, pre_hash, difficulty }))
     }
 

@@ -6,7 +6,7 @@ use crate::{Fate, Hash, Outcome, Seal};
 /// A block of ours that is not yet decided.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mined {
-    /// Where it would stand in the chain.
+    /// Where it would stand in the chain; 0 if unknown.
     pub height: u64,
     /// How the plugin knows it.
     pub seal: Seal,
@@ -21,7 +21,7 @@ impl Mined {
             hex::decode(text.as_str()?).ok()?.try_into().ok()
         }
         let read = |block: &Value| {
-            let height = block["height"].as_u64().filter(|&height| height > 0)?;
+            let height = block["height"].as_u64().unwrap_or(0);
             Some(Self { height, seal: bytes(&block["seal"])?, hash: bytes(&block["block_hash"]) })
         };
         let blocks = &status["blocks"];
@@ -31,6 +31,9 @@ impl Mined {
 
     /// `None` if the node cannot tell yet.
     fn fate(&mut self, node: &impl Node, final_height: u64) -> Option<Fate> {
+        if self.height == 0 {
+            self.height = node.height_of(&self.hash?)?;
+        }
         let on_chain = node.hash_at(self.height);
         if let (None, Some(hash)) = (self.hash, on_chain) {
             self.hash = (node.seal_of(&hash)? == self.seal).then_some(hash);

@@ -16,6 +16,7 @@ use std::time::{Duration, Instant};
 
 pub use feed::{Feed, Order};
 pub use ledger::{Ledger, Mined};
+use node::height_above;
 pub use node::{Candidate, Node, Pauses, Submission};
 
 use crate::{Config, Error, ErrorKind, Fate, Found, Library, Miner, Outcome, Result, LOG_TARGET};
@@ -113,14 +114,15 @@ fn submit_seals(node: &impl Node, miner: &Miner, seals: &Receiver<Option<Found>>
         let seal = found.seal;
         // The node would try the seal on whichever candidate it has.
         let candidate = node.candidate().filter(|candidate| candidate.pre_hash == found.pre_hash);
-        match candidate.map(|candidate| (node.submit(&found), node.height_of(&candidate.parent))) {
-            Some((Submission::Imported(hash), Some(parent))) => {
-                _ = mined.send(Mined { height: parent + 1, seal, hash })
-            }
-            Some((Submission::Imported(block_hash), None)) => {
-                warn_if_failed(miner.report(&Outcome { seal, fate: Fate::Imported, height: 0, block_hash }));
-            }
-            _ => warn_if_failed(miner.report(&Outcome { seal, fate: Fate::Refused, height: 0, block_hash: None })),
+        let Some(Candidate { parent, .. }) = candidate else {
+            report(miner, &Outcome { seal, fate: Fate::Refused, height: 0, block_hash: None });
+            continue;
+        };
+        let submission = node.submit(&found);
+        let height = height_above(node, &parent);
+        match submission {
+            Submission::Imported(hash) => _ = mined.send(Mined { height, seal, hash }),
+            Submission::Refused => report(miner, &Outcome { seal, fate: Fate::Refused, height, block_hash: None }),
         }
     }
 }
@@ -137,7 +139,7 @@ fn follow_blocks(node: &impl Node, miner: &Miner, mined: &Receiver<Mined>) {
             }
         }
         for outcome in ledger.review(node) {
-            warn_if_failed(miner.report(&outcome));
+            report(miner, &outcome);
         }
         match mined.recv_timeout(FATE_POLL) {
             Ok(block) => ledger.follow(block),
@@ -145,6 +147,20 @@ fn follow_blocks(node: &impl Node, miner: &Miner, mined: &Receiver<Mined>) {
             Err(RecvTimeoutError::Disconnected) => return,
         }
     }
+}
+
+/// Tells the plugin and the node's log.
+fn report(miner: &Miner, outcome: &Outcome) {
+    warn_if_failed(miner.report(outcome));
+    let news = match outcome.fate {
+        Fate::Refused => return log::warn!(target: LOG_TARGET, "Quarry: the node did not take a seal"),
+        Fate::Imported => "is imported, but off the best chain",
+        Fate::Best => "is on the best chain",
+        Fate::Final => "is final",
+        Fate::Orphaned => "is orphaned",
+    };
+    let hash = outcome.block_hash.map(|hash| format!(" (0x{})", hex::encode(hash))).unwrap_or_default();
+    log::info!(target: LOG_TARGET, "Quarry: our block #{}{hash} {news}", outcome.height);
 }
 
 /// A call that the plugin refuses costs that call, not the node.

@@ -54,3 +54,8 @@ pub trait Node: Send + Sync + 'static {
     /// The seal of a block in its database.
     fn seal_of(&self, block: &Hash) -> Option<Seal>;
 }
+
+/// The height of a child of `parent`; 0 if the node does not know it.
+pub fn height_above(node: &impl Node, parent: &Hash) -> u64 {
+    node.height_of(parent).map_or(0, |height| height + 1)
+}

@@ -109,7 +109,7 @@ fn what_the_plugin_refuses_fails_the_start_with_its_words() {
 }
 
 #[test]
-fn the_plugins_lines_reach_the_log() {
+fn the_plugins_lines_and_each_fate_reach_the_log() {
     struct Lines(Mutex<Vec<String>>);
     impl log::Log for Lines {
         fn enabled(&self, _: &log::Metadata) -> bool {
@@ -127,6 +127,12 @@ fn the_plugins_lines_reach_the_log() {
     let chain = Chain::new();
     chain.state().alone = true;
     let _bridge = connect(&scratch(), &chain, true);
-    let says_why = |line: &String| line.starts_with(&format!("{LOG_TARGET}: Quarry: ")) && line.contains("peers");
-    eventually(|| LINES.0.lock().unwrap().iter().any(says_why));
+    let logged = |part: &str| {
+        let ours = format!("{LOG_TARGET}: Quarry: ");
+        LINES.0.lock().unwrap().iter().any(|line| line.starts_with(&ours) && line.contains(part))
+    };
+    eventually(|| logged("no peers"));
+    chain.state().alone = false;
+    mine_block(&chain);
+    eventually(|| logged(&format!("our block #1 (0x{}) is on the best chain", hex::encode(chain.best_hash()))));
 }

@@ -61,11 +61,19 @@ fn blocks_whose_hash_was_lost_are_known_by_their_seal() {
 }
 
 #[test]
+fn a_block_of_unknown_height_is_not_taken_for_the_genesis() {
+    let (chain, mut ledger) = (Chain::new(), Ledger::default());
+    let hash = Some(chain.state().extend(OURS).hash);
+    ledger.follow(Mined { height: 0, seal: OURS, hash });
+    ledger.follow(Mined { height: 0, seal: RIVAL, hash: None });
+    assert_eq!(ledger.review(&chain), [Outcome { seal: OURS, fate: Fate::Best, height: 1, block_hash: hash }]);
+}
+
+#[test]
 fn undecided_blocks_are_read_once_the_journal_is() {
     let mut status = json!({"blocks": {"journal_loaded": false, "undecided": [
         {"height": 5, "seal": "01".repeat(64), "block_hash": "07".repeat(32)},
         {"height": 6, "seal": "02".repeat(64), "block_hash": null},
-        {"height": null, "seal": "03".repeat(64), "block_hash": null},
     ]}});
     assert_eq!(Mined::undecided(&status), None);
     status["blocks"]["journal_loaded"] = json!(true);
