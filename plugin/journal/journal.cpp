@@ -20,6 +20,7 @@ constexpr std::string_view kFileName = "blocks.jsonl";
 /// How many entries may wait for the disk. Any more are counted, but not written.
 constexpr std::size_t kLongestQueue = 8192;
 constexpr auto kRetryAfter = 1s;
+constexpr auto kHungAfter = 30s;
 constexpr auto kTimeToClose = 500ms;
 
 }  // namespace
@@ -59,14 +60,14 @@ class Journal::Impl : public std::enable_shared_from_this<Impl> {
     }
   }
 
-  BlockSummary summary() const {
+  BlockSummary summary(Instant now) const {
     const std::lock_guard lock(mutex_);
     BlockSummary summary{.this_run = this_run_.counts(),
                          .lifetime = this_run_.counts() + earlier_runs_.counts(),
                          .recent = this_run_.recent(),
                          .undecided = earlier_runs_.undecided(),
                          .loaded = loaded_,
-                         .fault = fault()};
+                         .fault = fault(now)};
     for (Block& block : earlier_runs_.recent()) {
       if (summary.recent.size() < Ledger::kRecent) summary.recent.push_back(std::move(block));
     }
@@ -83,12 +84,16 @@ class Journal::Impl : public std::enable_shared_from_this<Impl> {
       return;
     }
     queue_.push_back(std::move(entry));
+    if (!waiting_since_) waiting_since_ = Clock::now();
     changed_.notify_one();
   }
 
-  std::string fault() const {
+  std::string fault(Instant now) const {
     if (!write_fault_.empty()) return write_fault_;
     if (!read_fault_.empty()) return read_fault_;
+    if (waiting_since_ && now - *waiting_since_ > kHungAfter) {
+      return fmt::format("a write to {} has waited for over {} s", path_.string(), kHungAfter.count());
+    }
     return overflowed_ ? fmt::format("{} lacks some entries: the disk did not keep up", path_.string()) : "";
   }
 
@@ -163,6 +168,7 @@ class Journal::Impl : public std::enable_shared_from_this<Impl> {
     }
     const std::lock_guard lock(mutex_);
     write_fault_ = std::move(fault);
+    waiting_since_ = queue_.empty() ? std::nullopt : std::optional(Clock::now());
   }
 
   std::vector<Entry> take_queue() {
@@ -180,6 +186,7 @@ class Journal::Impl : public std::enable_shared_from_this<Impl> {
   Ledger earlier_runs_;
   std::vector<Entry> queue_;
   std::vector<DatedOutcome> early_reports_;  ///< Of seals that may turn up in the file.
+  std::optional<Instant> waiting_since_;     ///< For the write that is under way, or next.
   std::string read_fault_;
   std::string write_fault_;
   bool overflowed_ = false;
@@ -197,6 +204,6 @@ void Journal::found(const Block& block) { impl_->found(block); }
 
 void Journal::report(const Outcome& outcome) { impl_->report({std::chrono::system_clock::now(), outcome}); }
 
-BlockSummary Journal::summary() const { return impl_->summary(); }
+BlockSummary Journal::summary(Instant now) const { return impl_->summary(now); }
 
 }  // namespace quarry

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "plugin/journal/block.hpp"
+#include "plugin/support/time.hpp"
 
 namespace quarry {
 
@@ -27,7 +28,7 @@ class Journal {
   /// orphaned, is ignored.
   void report(const Outcome& outcome);
 
-  BlockSummary summary() const;
+  BlockSummary summary(Instant now = Clock::now()) const;
 
  private:
   class Impl;

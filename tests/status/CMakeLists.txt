@@ -6,7 +6,7 @@ quarry_test(status SOURCES http_test.cpp journal_test.cpp status_test.cpp LIBRAR
 target_compile_definitions(status_tests PRIVATE QUARRY_JOURNAL_WRITER="$<TARGET_FILE:journal_writer>")
 add_dependencies(status_tests journal_writer)
 
-quarry_fuzz(journal SOURCES journal_fuzzer.cpp LIBRARIES quarry_journal CORPUS journals)
+quarry_fuzz(journal SOURCES journal_fuzzer.cpp LIBRARIES quarry_journal CORPUS journals DICTIONARY journal.dict RUNS 3000)
 
 # A browser and a Prometheus watch a devnet that mines on a stand-in card.
 if(TARGET quarry_stand_in_nvidia)

@@ -218,10 +218,13 @@ TEST_CASE("no call waits for a disk that hangs") {
   CHECK_FALSE(journal.summary().loaded);
   CHECK(journal.summary().lifetime == BlockCounts{.found = 1, .pending = 1});
 
-  SECTION("what came meanwhile is written afterwards") {
+  SECTION("it is named, and what came meanwhile is written afterwards") {
+    const auto fault_in_a_minute = [&] { return journal.summary(Clock::now() + 1min).fault; };
+    CHECK_THAT(fault_in_a_minute(), has("has waited for over 30 s"));
     stall = Descriptor();
     CHECK(loaded(journal).lifetime == BlockCounts{.found = 2, .pending = 1, .final = 1});
     CHECK(folder.gets_lines(3));
+    CHECK(eventually([&] { return fault_in_a_minute().empty(); }));
   }
   SECTION("the queue is bounded, and says when it has overflowed") {
     for (u64 height = 3; height <= 10'000; ++height) journal.found(block_at(height));

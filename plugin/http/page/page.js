@@ -155,7 +155,7 @@ function chanceOfBlock(meanWait) {
   const spans = [["minute", 60], ["hour", 3600], ["day", 86400], ["week", 604800], ["year", 31557600]];
   const [name, seconds] = spans.find(([, span]) => span > meanWait / 4) ?? spans.at(-1);
   const chance = -Math.expm1(-seconds / meanWait);
-  return `${chance > 0.99 ? "Over 99%" : percent(chance)} chance of one in the next ${name}`;
+  return `${chance > 0.99 ? "Over 99%" : percent(chance)} chance in the next ${name}`;
 }
 
 function showOdds(status) {
