@@ -74,6 +74,6 @@ def chromium() -> Iterator[Tab]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
         # It reads from descriptor 3 and writes to 4, and ends when they close.
         command = ["sh", "-c", 'exec chromium "$@" 3<&0 4<&0', "sh", *FLAGS.split(), LOOPBACK_ONLY]
-        with subprocess.Popen([*command, f"--user-data-dir={profile}"], stdin=theirs), ours:
+        with subprocess.Popen([*command, f"--user-data-dir={profile}"], stdin=theirs.fileno()), ours:
             theirs.close()
             yield Tab(ours)
