@@ -24,6 +24,12 @@ constexpr Seconds kLongestSleep = 250ms;
 /// A benchmark must neither take the node's port nor wait for its config to switch mining on.
 Json bench_keys() { return Json::object({{"enabled", true}, {"http", Json()}, {"log_interval_seconds", 0}}); }
 
+Seconds cpu_time(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
 u64 resident_bytes() {
   u64 total_pages = 0, resident_pages = 0;
   std::ifstream("/proc/self/statm") >> total_pages >> resident_pages;
@@ -115,7 +121,9 @@ Json Trial::figures() const {
   const double median = (rates[(rates.size() - 1) / 2] + rates[rates.size() / 2]) / 2;
 
   const Json& last = rounds_.back().end.status["devices"];
-  const double hashes = growth("hashes"), shares = growth("shares_checked"), batches = growth("host_time", "count");
+  const double hashes = growth("hashes"), batches = growth("host_time", "count");
+  // Shares differ in the work that they stand for, so their count has less noise than the sum of that work.
+  const double shares = growth("shares_checked") - growth("shares_wrong"), expected = growth("shares_expected");
   const double host_time = growth("host_time", "sum_seconds"), device_time = growth("device_time", "sum_seconds");
   const auto first_hash = first_status_["startup"]["first_hash_seconds"].number();
   const auto switch_delay = [&](std::string_view field) {
@@ -132,8 +140,8 @@ Json Trial::figures() const {
       {"rounds", in_order},
       {"spread", (rates.back() - rates.front()) / median},
       {"useful_hashrate", median * (1 - growth("hashes_lost") / hashes)},
-      {"verified_hashrate", shares > 0 ? median * growth("verified_hashes") / hashes : NAN},
-      {"verified_error", 1 / std::sqrt(shares)},
+      {"verified_hashrate", median * shares / expected},
+      {"verified_error", 1 / std::sqrt(expected)},
       {"clock_mhz", megahertz_.value()},
       {"temperature_celsius", celsius_.value()},
       {"power_watts", watts_.value()},
@@ -153,11 +161,13 @@ Json Trial::figures() const {
 }
 
 Trial::Reading Trial::read() {
-  Json status = miner_.status();
-  check_no_fault(status);
-  check_cards_free(status);
-  return {std::move(status), Clock::now(), Seconds(static_cast<double>(std::clock()) / CLOCKS_PER_SEC),
-          resident_bytes()};
+  const Seconds before = cpu_time(CLOCK_THREAD_CPUTIME_ID);
+  Reading reading{.status = miner_.status(), .time = Clock::now(), .resident_bytes = resident_bytes()};
+  check_no_fault(reading.status);
+  check_cards_free(reading.status);
+  time_reading_ += cpu_time(CLOCK_THREAD_CPUTIME_ID) - before;
+  reading.process_time = cpu_time(CLOCK_PROCESS_CPUTIME_ID) - time_reading_;
+  return reading;
 }
 
 void Trial::check_cards_free(const Json& status) {

@@ -65,6 +65,7 @@ class Trial {
   const Seconds load_time_ = Clock::now() - began_;
   host::Miner miner_;
   Json first_status_;
+  Seconds time_reading_{};  ///< CPU time spent on readings, which a node would not take.
   bool warned_of_others_ = false;
   u64 templates_ = 0;
   Clock::time_point next_template_due_ = Clock::time_point::max();

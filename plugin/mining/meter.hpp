@@ -30,6 +30,7 @@ class Meter {
     u64 hashes_lost = 0;
     u64 shares_checked = 0;
     u64 shares_wrong = 0;
+    double shares_expected = 0;
     double verified_hashes = 0;
     std::optional<Instant> first_hash_at;
     std::optional<Instant> counted_at;  ///< When the last batch in `hashes` ended.
@@ -53,6 +54,7 @@ class Meter {
     totals_.hashes_lost += batch.lost ? batch.hashes : 0;
     totals_.shares_checked += batch.shares.right + batch.shares.wrong;
     totals_.shares_wrong += batch.shares.wrong;
+    totals_.shares_expected += batch.shares.expected;
     totals_.verified_hashes += batch.verified_hashes;
     totals_.first_hash_at = totals_.first_hash_at.value_or(batch.began);
     totals_.counted_at = std::max(totals_.counted_at, std::optional(batch.ended));

@@ -60,6 +60,7 @@ void write_device(JsonWriter& json, const DeviceStatus& device) {
   json.field("hashes_lost", device.hashes_lost);
   json.field("shares_checked", device.shares_checked);
   json.field("shares_wrong", device.shares_wrong);
+  json.field("shares_expected", device.shares_expected);
   json.field("faults", device.faults);
   json.field("last_fault", unless_empty(device.last_fault));
   json.field("temperature_celsius", device.temperature_celsius);

@@ -59,8 +59,9 @@ struct DeviceStatus {
   std::optional<double> verified_hashrate;  ///< Implied by the shares that the CPU has checked. Unset until some are.
   double verified_hashes = 0;               ///< The expected work behind all of the right shares.
   u64 shares_checked = 0;
-  u64 shares_wrong = 0;  ///< Of those checked.
-  u64 hashes_lost = 0;   ///< Of `hashes`, those spent on a template that had been replaced.
+  u64 shares_wrong = 0;        ///< Of those checked.
+  double shares_expected = 0;  ///< How many the counted hashes hold, on average.
+  u64 hashes_lost = 0;         ///< Of `hashes`, those spent on a template that had been replaced.
 
   std::optional<double> temperature_celsius;
   std::optional<double> power_watts;

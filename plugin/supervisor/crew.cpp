@@ -245,6 +245,7 @@ DeviceStatus Crew::status(Instant now) const {
                       .verified_hashes = totals.verified_hashes,
                       .shares_checked = totals.shares_checked,
                       .shares_wrong = totals.shares_wrong,
+                      .shares_expected = totals.shares_expected,
                       .hashes_lost = totals.hashes_lost,
                       .temperature_celsius = sensors.celsius,
                       .power_watts = sensors.watts,

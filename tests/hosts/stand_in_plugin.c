@@ -86,10 +86,10 @@ static quarry_result status(quarry_miner* miner, char* json, size_t capacity, si
       json, capacity,
       "{%20000s\"state\":\"%s\",\"reason\":\"the card fell off\",\"hashes\":%llu,\"devices\":[{\"id\":\"gpu0\","
       "\"name\":\"Stand-in\",\"engine\":\"cuda\",\"kernel\":\"%s\",\"state\":\"mining\",\"hashes\":%llu,"
-      "\"counted_ns\":%llu,\"verified_hashes\":%llu,\"hashes_lost\":%llu,\"shares_checked\":%f,\"power_watts\":500,"
+      "\"counted_ns\":%llu,\"shares_expected\":%f,\"hashes_lost\":%llu,\"shares_checked\":%f,\"power_watts\":500,"
       "\"clock_mhz\":1980,\"other_processes\":%d,\"host_time\":{\"count\":%f,\"sum_seconds\":%.9f},"
       "\"device_time\":{\"sum_seconds\":%.9f},\"switch_delay\":{\"p50_seconds\":0.001,\"p99_seconds\":0.002}}]}",
-      "", asked_for("failed") ? "failed" : "mining", hashes, miner->kernel, hashes, miner->counted_ns, hashes / 2,
+      "", asked_for("failed") ? "failed" : "mining", hashes, miner->kernel, hashes, miner->counted_ns, 2 * batches,
       hashes / 100, batches, asked_for("busy"), batches, batches * 1e-5, batches * 1e-3);
   *needed = (size_t)length + 1;
   return *needed > capacity ? QUARRY_ERROR_BUFFER : QUARRY_OK;
