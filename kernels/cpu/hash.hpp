@@ -100,9 +100,13 @@ class Sponge {
   /// Every lane's S-box, a step at a time: one S-box is a chain too long for the processor to see past.
   [[gnu::noinline, gnu::flatten]] void substitute() {
     Lane squares[kWidth];
+#pragma GCC unroll 12
     for (std::size_t i = 0; i < kWidth; ++i) squares[i] = lanes_[i].squared();
+#pragma GCC unroll 12
     for (std::size_t i = 0; i < kWidth; ++i) lanes_[i] = lanes_[i] * squares[i];
+#pragma GCC unroll 12
     for (Lane& square : squares) square = square.squared();
+#pragma GCC unroll 12
     for (std::size_t i = 0; i < kWidth; ++i) lanes_[i] = lanes_[i] * squares[i];
   }
 

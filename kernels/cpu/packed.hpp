@@ -71,7 +71,7 @@ class Packed {
     return reduce(Isa::join(low, second), Isa::multiply(a1, b1) + (first >> 32) + (second >> 32));
   }
 
-  Words words_{};
+  Words words_;
 };
 
 }  // namespace quarry::cpu

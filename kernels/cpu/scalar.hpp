@@ -14,7 +14,7 @@ class Scalar {
     Sum() = default;
     Sum(Scalar x) : value_(x.word_) {}
     friend Sum operator+(Sum a, Sum b) { return a.value_ += b.value_, a; }
-    Scalar reduced() const { return add(static_cast<u64>(value_), static_cast<u64>(value_ >> 64) * kEpsilon); }
+    Scalar reduced() const { return add(static_cast<u64>(value_), times_epsilon(static_cast<u32>(value_ >> 64))); }
 
    private:
     friend Scalar;
@@ -33,9 +33,15 @@ class Scalar {
  private:
   /// a + b, for b under p. The carry is a coin toss, so it must not become a branch.
   static Scalar add(u64 a, u64 b) {
-    u64 epsilon_if_carried;
-    asm("add %2, %0\n\tsbb %k1, %k1" : "+r"(a), "=r"(epsilon_if_carried) : "r"(b) : "cc");
-    return Scalar(a + epsilon_if_carried);
+    asm("add %1, %0\n\tsbb %k1, %k1" : "+r"(a), "+r"(b) : : "cc");  // b becomes 2^64 mod p if it carried, else 0.
+    return Scalar(a + b);
+  }
+
+  /// x times 2^64. With the constant hidden this is one instruction, where the compiler would shift and subtract.
+  static u64 times_epsilon(u32 x) {
+    u64 epsilon = kEpsilon;
+    asm("" : "+r"(epsilon));
+    return x * epsilon;
   }
 
   static Scalar reduce(u128 wide) {
@@ -45,10 +51,10 @@ class Scalar {
       asm("" : "+r"(low));  // Once in 2^32 products: a branch is cheaper than the conditional move that this prevents.
       low -= kEpsilon;
     }
-    return add(low, (high & kEpsilon) * kEpsilon);
+    return add(low, times_epsilon(static_cast<u32>(high)));
   }
 
-  u64 word_ = 0;
+  u64 word_;
 };
 
 }  // namespace quarry::cpu

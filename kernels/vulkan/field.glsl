@@ -10,7 +10,7 @@ const uint kEpsilon = 0xffffffffu;
 Word fold(uint r0, uint r1, uint r2, uint r3) {
   uint carry;
   const uint upper = uaddCarry(r1, r2, carry);
-  return subtract(subtract(word(r0, upper + carry), widen(r2)), widen(r3 + carry));
+  return subtract(word(r0, upper + carry), add(add(widen(r2), widen(r3)), widen(carry)));
 }
 
 Word multiply(Word a, Word b) {
