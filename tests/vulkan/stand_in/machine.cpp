@@ -80,7 +80,7 @@ void all_properties(VkPhysicalDevice device, VkPhysicalDeviceProperties2* out) {
       const auto [domain, bus, slot, function] = card.pci.value();
       as<VkPhysicalDevicePCIBusInfoPropertiesEXT>(part) = {head.sType, head.pNext, domain, bus, slot, function};
     } else if (head.sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES) {
-      as<VkPhysicalDeviceDriverProperties>(part) = {head.sType, head.pNext, {}, "Stand-in", "1.0"};
+      as<VkPhysicalDeviceDriverProperties>(part) = {head.sType, head.pNext, VK_DRIVER_ID_MESA_RADV, "Stand-in", "1.0"};
     } else if (head.sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV) {
       as<VkPhysicalDeviceShaderSMBuiltinsPropertiesNV>(part).shaderSMCount = 1;
     }
