@@ -8,19 +8,20 @@ Quiet and flooded rounds take turns. It is a benchmark, so run it on an idle mac
 import asyncio
 import contextlib
 import itertools
+import json
 import multiprocessing
 import re
-import statistics
 import sys
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from harness import Server, devnet, eventually
 
-ROUNDS = 4
-ROUND_SECONDS = 2.5
+ROUNDS = 3
+ROUND_SECONDS = 1.5
 PROCESSES = 4
 REQUESTERS = 16  # In each process, each asking again as soon as it has an answer.
 SLOW_CLIENTS = 32  # In each process. Half drip a byte at a time, and half never read their answer.
@@ -66,7 +67,11 @@ def loop_cpu_seconds(miner: Server) -> float:
 
 def read_counters(miner: Server) -> dict[str, float]:
     asked = time.monotonic()
-    status = miner.json("/status")
+    with ThreadPoolExecutor() as both:  # In a flood each waits its turn.
+        status_text, metrics = both.map(miner.get, ("/status", "/metrics"))
+    status = json.loads(status_text)
+    prompt_seals = re.findall(r'quarry_seal_delay_seconds_bucket\{le="0.001"\} (\d+)', metrics)[0]
+    all_seals = re.findall(r"quarry_seal_delay_seconds_count (\d+)", metrics)[0]
     return {
         "answer_seconds": time.monotonic() - asked,
         "loop_seconds": loop_cpu_seconds(miner),
@@ -74,59 +79,50 @@ def read_counters(miner: Server) -> dict[str, float]:
         "seconds": status["devices"][0]["counted_ns"] / 1e9,
         "seals": status["seal_delay"]["count"],
         "seal_seconds": status["seal_delay"]["sum_seconds"],
+        "late_seals": int(all_seals) - int(prompt_seals),
     }
-
-
-def seal_buckets(miner: Server) -> Counter[float]:
-    buckets = re.findall(r'quarry_seal_delay_seconds_bucket\{le="(.*)"\} (\d+)', miner.get("/metrics"))
-    return Counter({float(edge): int(count) for edge, count in buckets})
 
 
 class Tally:
     def __init__(self) -> None:
-        self.rates: list[float] = []
-        self.answers: list[float] = []
-        self.sums = dict.fromkeys(("loop_seconds", "hashes", "seconds", "seals", "seal_seconds"), 0.0)
-        self.buckets: Counter[float] = Counter()
+        self.sums: defaultdict[str, float] = defaultdict(float)
+        self.slowest_answer = 0.0
 
-    def add_round(self, miner: Server) -> None:
-        time.sleep(0.3)
-        buckets, before = seal_buckets(miner), read_counters(miner)
-        time.sleep(ROUND_SECONDS)
-        after = read_counters(miner)
-        self.buckets += seal_buckets(miner) - buckets
-        self.rates.append((after["hashes"] - before["hashes"]) / (after["seconds"] - before["seconds"]))
-        self.answers.append(after["answer_seconds"])
-        for name in self.sums:
+    def add_round(self, before: dict[str, float], after: dict[str, float]) -> None:
+        self.slowest_answer = max(self.slowest_answer, after["answer_seconds"])
+        for name in after:
             self.sums[name] += after[name] - before[name]
 
     def rate(self) -> float:
         return self.sums["hashes"] / self.sums["seconds"]
 
     def __str__(self) -> str:
-        slowest = min(edge for edge, count in self.buckets.items() if count == max(self.buckets.values()))
+        sums = self.sums
         return (
-            f"{self.rate() / 1e6:.2f} MH/s (rounds {min(self.rates) / 1e6:.2f} to {max(self.rates) / 1e6:.2f}); "
-            f"{self.sums['seals']:.0f} seals, delayed by {1e6 * self.sums['seal_seconds'] / self.sums['seals']:.0f} µs "
-            f"on average and all within {1e6 * slowest:.0f} µs; "
-            f"the loop takes {self.sums['loop_seconds'] / self.sums['seconds']:.1%} of a core; "
-            f"/status answers in {1e3 * statistics.median(self.answers):.0f} ms"
+            f"{self.rate() / 1e6:.2f} MH/s over {sums['seconds']:.1f} s; "
+            f"{sums['seals']:.0f} seals, delayed by {1e6 * sums['seal_seconds'] / max(sums['seals'], 1):.0f} µs "
+            f"on average, {sums['late_seals']:.0f} of them by over 1 ms; "
+            f"the loop takes {sums['loop_seconds'] / sums['seconds']:.1%} of a core; "
+            f"answers within {1e3 * self.slowest_answer:.0f} ms"
         )
 
 
-def main() -> None:
+def compare(miner: Server) -> None:
     quiet, flooded = Tally(), Tally()
-    with devnet(sys.argv[1], "--block-time", "0.05", *sys.argv[2:]) as miner:
-        eventually("the first block", lambda: miner.json("/status")["blocks"]["found"])
-        for round_number in range(1, ROUNDS + 1):
-            print(f"round {round_number} of {ROUNDS}", file=sys.stderr)
-            quiet.add_round(miner)
-            with flooding(miner):
-                flooded.add_round(miner)
-        device = miner.json("/status")["devices"][0]
-    print(f"{device['name']}, {device['kernel']}\nquiet:   {quiet}\nflooded: {flooded}")
-    print(f"the flooded rate is {flooded.rate() / quiet.rate():.2%} of the quiet one")
+    eventually("the first block", lambda: miner.json("/status")["blocks"]["found"])
+    for round_number in range(1, ROUNDS + 1):
+        start = read_counters(miner)  # It waits behind what is left of the last flood.
+        time.sleep(ROUND_SECONDS)
+        middle = read_counters(miner)
+        with flooding(miner):
+            time.sleep(ROUND_SECONDS)
+            end = read_counters(miner)
+        quiet.add_round(start, middle)
+        flooded.add_round(middle, end)
+        print(f"after round {round_number} of {ROUNDS}, a flood leaves {flooded.rate() / quiet.rate():.2%} of the rate")
+        print(f"  quiet:   {quiet}\n  flooded: {flooded}", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    with devnet(sys.argv[1], "--block-time", "0.1", *sys.argv[2:]) as running:
+        compare(running)
