@@ -285,6 +285,10 @@ class Bench(CommandTest):
         result = json.loads(self.quarry(f"{self.BRIEF} --json --threads 1 --kernel cpu-scalar --batch-nonces 512")[0])
         self.assertEqual((result["engine"], result["kernel"], result["batch_nonces"]), ("cpu", "cpu-scalar", 512))
         self.assertGreater(min(result["hashrate"], result["first_hash_seconds"], result["resident_bytes"]), 0)
+        # Shares are Poisson. This bound fails less than once in a million runs, however few are expected.
+        expected = result["verified_error"] ** -2
+        found = expected * result["verified_hashrate"] / result["hashrate"]
+        self.assertLess(abs(found - expected), 6 * expected**0.5 + 5)
         self.assertEqual(list(self.scratch.iterdir()), [])
 
     def test_figures_of_a_known_plugin(self) -> None:
