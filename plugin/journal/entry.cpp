@@ -46,7 +46,7 @@ class Fields : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Fields> {
     return value;
   }
 
-  // RapidJSON's handler interface. Numbers arrive as strings.
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): RapidJSON finds these by name.
   bool StartObject() { return enter(); }
   bool StartArray() { return depth_ > 0 && enter(); }
   bool EndObject(rapidjson::SizeType) { return leave(); }
@@ -55,10 +55,12 @@ class Fields : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Fields> {
     key_.assign(text, length);
     return true;
   }
+  /// Numbers come here too.
   bool String(const char* text, rapidjson::SizeType length, bool) {
     if (depth_ == 1) values_[key_].assign(text, length);
     return true;
   }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
  private:
   bool enter() {

@@ -41,6 +41,11 @@ class PageTest(unittest.TestCase):
         self.wait_for("#blocks", "Final")
         self.assertNotRegex(self.tab.text("body"), "NaN|undefined|null|Infinity")
 
+    def test_the_chart_gives_a_reading_under_the_pointer(self) -> None:
+        box = self.tab.evaluate("document.getElementById('chart').getBoundingClientRect().toJSON()")
+        self.tab.call("Input.dispatchMouseEvent", type="mouseMoved", x=box["left"] + 1, y=box["top"] + 1)
+        self.wait_for("#chart-cursor", "H/s, ")
+
     def test_a_name_stays_text(self) -> None:
         self.assertEqual(self.tab.text("#devices .name"), ODD_NAME)
         self.assertIn(ODD_NAME, self.tab.evaluate("document.getElementById('blocks').textContent"))
