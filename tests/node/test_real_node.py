@@ -186,7 +186,8 @@ class Stopping(unittest.TestCase):
                 self.assertEqual(node.stop(how), 0)
                 times.append(time.monotonic() - began)
                 self.assertIn("Quarry: stopped", node.log())
-                self.assertNotRegex(node.log(), "panicked|stalled|Essential task")
+                # On SIGINT the node's own mining loop returns, which the node may log as a failed essential task.
+                self.assertNotRegex(node.log(), "panicked|stalled" + ("|Essential" if how == signal.SIGTERM else ""))
             note(
                 f"SIGTERM: median {median(times[:20]):.2f} s, worst {max(times[:20]):.2f} s; SIGINT: {times[20]:.2f} s"
             )
