@@ -10,6 +10,8 @@ namespace quarry {
 namespace {
 
 constexpr int kBacklog = 512;
+/// Holds a usual response whole. Left alone, the kernel would buffer megabytes for each client that does not read.
+constexpr int kSendBuffer = 64 << 10;
 
 union SocketAddress {
   sockaddr any;
@@ -48,10 +50,12 @@ Listener::Listener(const HttpSettings& settings) {
                             : uv_ip4_addr(settings.address.c_str(), settings.port, &address.v4);
   if (refused != 0) fail(EINVAL);
 
-  // SO_REUSEADDR lets a restarted node have its port while the last run's connections die away.
-  constexpr int kOn = 1;
   socket_ = Descriptor(socket(is_v6 ? AF_INET6 : AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-  if (!socket_ || setsockopt(socket_.get(), SOL_SOCKET, SO_REUSEADDR, &kOn, sizeof kOn) != 0 ||
+  const auto set = [&](int option, int value) {
+    return setsockopt(socket_.get(), SOL_SOCKET, option, &value, sizeof value) == 0;
+  };
+  // SO_REUSEADDR lets a restarted node have its port while the last run's connections die away.
+  if (!socket_ || !set(SO_REUSEADDR, 1) || !set(SO_SNDBUF, kSendBuffer) ||
       bind(socket_.get(), &address.any, size) != 0 || listen(socket_.get(), kBacklog) != 0 ||
       getsockname(socket_.get(), &address.any, &size) != 0) {
     fail(errno);

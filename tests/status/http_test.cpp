@@ -156,6 +156,12 @@ TEST_CASE("a taken port is a clear error, and a freed one can be had at once") {
   CHECK(waiting.response().empty());
 }
 
+TEST_CASE("an address that cannot be listened on is named, with the fix") {
+  Loop loop;
+  CHECK_THROWS_WITH(HttpServer(loop.get(), {.address = "localhost", .port = 0}, mining_snapshot),
+                    has("localhost:0") && has("needs a numeric address"));
+}
+
 TEST_CASE("a silent client is cut off") {
   Fixture fixture({.lifetime = 20ms});
   CHECK(Client(fixture, "GET / HT").response().empty());
@@ -175,11 +181,11 @@ TEST_CASE("slow clients cannot shut others out") {
 TEST_CASE("a long response waits for its reader, and one who leaves raises no SIGPIPE") {
   const auto before = std::signal(SIGPIPE, SIG_DFL);
   Fixture fixture;
-  fixture.snapshot.config_fault = std::string(4 << 20, 'x');  // It is there twice: more than a socket's buffers hold.
+  fixture.snapshot.config_fault = std::string(400'000, 'x');  // It is there twice: more than a socket's buffers hold.
   const auto ask = [&] { return Client(fixture, get("/status")); };
   ask();
   const std::string response = ask().response();
-  CHECK(response.size() > 8 << 20);
+  CHECK(response.size() > 800'000);
   CHECK(response.ends_with("}\n"));
   std::signal(SIGPIPE, before);
 }
