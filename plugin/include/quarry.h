@@ -8,10 +8,12 @@
  * Pointers   Are borrowed for the length of the call, in both directions, unless their comment says more.
  * Text       Is UTF-8 and ends in a zero byte. Paths are the file system's bytes.
  * Errors     A call returns QUARRY_OK or a code, and describes a failure in the caller's quarry_error, which may be
- * null. Threads    Any thread may make any call, and several may at once. Only create, destroy and run_tool wait for a
- * device. Callbacks  Come from the plugin's threads, and from within create and run_tool on the caller's. Each callback
- * runs one call at a time, but on_seal and on_log may overlap. They may call back in, except to destroy. A slow one
- *            delays later calls of itself, never the search. They must not unwind.
+ *            null.
+ * Threads    Any thread may make any call, and several may at once. Only create, destroy and run_tool wait for a
+ *            device.
+ * Callbacks  Come from the plugin's threads; on_log may come before create or run_tool has returned. Each callback runs
+ *            one call at a time, but on_seal and on_log may overlap. They may call back in, except to destroy. A slow
+ *            one delays later calls of itself, never the search. They must not unwind.
  */
 #ifndef QUARRY_H
 #define QUARRY_H
@@ -98,7 +100,8 @@ typedef struct quarry_options {
   const char* overrides;   /* A JSON object of `mining` keys that win over the file's. Null for none. */
   const char* data_dir;    /* For the journal and the tuning cache; made if missing. Null to store nothing. */
   void* user;              /* Handed to the callbacks. It and they must stay valid until destroy returns. */
-  /* The first valid seal of the current template. No other follows for it unless this one is reported refused. */
+  /* The first valid seal of the current template. The search then rests until there is a new template, or this seal is
+   * reported refused. */
   void (*on_seal)(void* user, const quarry_seal* seal);
   /* One line, free of control characters. May be null. */
   void (*on_log)(void* user, uint32_t level, const char* line);
@@ -110,8 +113,7 @@ typedef struct quarry_api {
   uint32_t abi_version;
   const char* version; /* The release, such as "0.1.0". */
 
-  /* Reads the config and chooses devices, which then start in the background. The miner idles until it has a template.
-   */
+  /* Reads the config and chooses devices, which start in the background. The miner idles until it has a template. */
   quarry_result (*create)(const quarry_options* options, quarry_miner** miner, quarry_error* error);
 
   /* Stops the miner within a bounded time, even if a driver hangs. No callback runs once it has returned. */
@@ -131,8 +133,7 @@ typedef struct quarry_api {
   quarry_result (*status)(quarry_miner* miner, char* json, size_t capacity, size_t* needed, quarry_error* error);
 
   /* Runs a diagnostic without a miner, and blocks until it ends. `request` is a JSON object that names the tool, such
-   * as
-   * {"tool":"devices"}. Progress and then the result come to `on_output`, as one JSON object a call, on the caller's
+   * as {"tool":"devices"}. Progress and then the result come to `on_output`, as one JSON object a call, on the caller's
    * thread; it returns nonzero to cancel. options->on_seal is not used. */
   quarry_result (*run_tool)(const quarry_options* options, const char* request,
                             int32_t (*on_output)(void* user, const char* json), quarry_error* error);
