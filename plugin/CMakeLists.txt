@@ -34,6 +34,3 @@ endif()
 # SOVERSION is QUARRY_ABI_VERSION.
 set_target_properties(quarry PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1
                                         LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-if(NOT TARGET quarry_engine_vulkan)
-  add_library(quarry_engine_vulkan STATIC no_vulkan.cpp)
-endif()

@@ -93,7 +93,9 @@ class Device {
   /// Any thread may call it: it is one store to memory. An engine that cannot stop a running batch lets it finish.
   virtual void set_epoch(u32 epoch) noexcept = 0;
 
-  /// The longest that a batch should be sized to run: short where batches cannot be cut short, or a watchdog looks on.
+  /// How long a batch should run. A hit waits half of it on average, and is lost if the template changes meanwhile, so
+  /// it is as short as the host's cost of a batch allows; shorter still where batches cannot be cut short, or a
+  /// watchdog looks on.
   virtual std::chrono::milliseconds batch_time() const = 0;
 };
 

@@ -19,8 +19,8 @@ constexpr Duration kRestDebt = 1s;
 
 }  // namespace
 
-BatchSizer::BatchSizer(u32 grid, Duration device_limit)
-    : grid_(std::clamp<u32>(grid, 1, kLineLength)), batch_time_(std::min<Duration>(device_limit, kBatchTime)) {}
+BatchSizer::BatchSizer(u32 grid, Duration batch_time)
+    : grid_(std::clamp<u32>(grid, 1, kLineLength)), batch_time_(batch_time) {}
 
 u32 BatchSizer::by_time() const { return whole_grids(nonces_in(batch_time_)); }
 

@@ -12,14 +12,10 @@ namespace quarry {
 /// grid and each is at most eight times the largest so far, so a slow card never meets a display's watchdog.
 class BatchSizer {
  public:
-  /// A hit waits half a batch on average, and is lost if the template changes meanwhile. Shorter batches cost the host
-  /// more wake-ups.
-  static constexpr std::chrono::milliseconds kBatchTime{10};
   /// The bound on a size that the user has fixed.
   static constexpr std::chrono::milliseconds kLongestBatch{250};
 
-  /// `device_limit` is Device::batch_time().
-  BatchSizer(u32 grid, Duration device_limit);
+  BatchSizer(u32 grid, Duration batch_time);
 
   /// For a target so far off that only time matters.
   u32 by_time() const;

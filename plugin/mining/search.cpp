@@ -71,7 +71,7 @@ void Search::catch_up() {
 }
 
 bool Search::tuning() const {
-  const double full_batch = rate_ * in_seconds(BatchSizer::kBatchTime);
+  const double full_batch = rate_ * in_seconds(device_.batch_time());
   return tuner_.on_trial() && assignment_.job->expected_hashes >= kBatchesPerSealToTune * full_batch;
 }
 

@@ -28,7 +28,11 @@ RateWindow::Reading dated(double count, const Meter::Totals& totals, Instant now
 }  // namespace
 
 Crew::Crew(Commons& commons, const Placement& placement)
-    : commons_(commons), counted_(kCountedSpan), verified_(kVerifiedSpan), recovery_(placement.routes) {
+    : commons_(commons),
+      counted_(kCountedSpan),
+      right_shares_(kVerifiedSpan),
+      expected_shares_(kVerifiedSpan),
+      recovery_(placement.routes) {
   assign(placement);
 }
 
@@ -134,8 +138,11 @@ void Crew::retire_workers() {
   for (Worker& worker : workers_) worker.stop();
   retired_.splice(retired_.end(), workers_);
   announced_.reset();
-  counted_.clear();
-  verified_.clear();
+  forget_rates();
+}
+
+void Crew::forget_rates() {
+  for (RateWindow* window : {&counted_, &right_shares_, &expected_shares_}) window->clear();
 }
 
 void Crew::watch_heat() {
@@ -164,13 +171,10 @@ void Crew::watch_heat() {
 
 void Crew::sample_rates(Instant now) {
   const Meter::Totals totals = meter_->totals();
-  if (!expected_to_hash() || !totals.counted_at) {
-    counted_.clear();
-    verified_.clear();
-    return;
-  }
+  if (!expected_to_hash() || !totals.counted_at) return forget_rates();
   counted_.record(dated(static_cast<double>(totals.hashes), totals, now));
-  verified_.record(dated(totals.verified_hashes, totals, now));
+  right_shares_.record({now, static_cast<double>(totals.shares_checked - totals.shares_wrong)});
+  expected_shares_.record({now, totals.shares_expected});
 }
 
 Pace Crew::pace() const {
@@ -255,8 +259,12 @@ DeviceStatus Crew::status(Instant now) const {
                       .device_time = timings.device_time,
                       .switch_delay = timings.switch_delay};
   status.reason = reason(status.state, now);
-  if (totals.shares_checked > 0) {
-    status.verified_hashrate = hashing ? verified_.rate(dated(totals.verified_hashes, totals, now)) : 0;
+  const double right = right_shares_.rate({now, static_cast<double>(totals.shares_checked - totals.shares_wrong)});
+  const double expected = expected_shares_.rate({now, totals.shares_expected});
+  if (expected > 0) {
+    status.verified_hashrate = status.hashrate * right / expected;
+  } else if (totals.shares_checked > 0 && !hashing) {
+    status.verified_hashrate = 0;
   }
   return status;
 }

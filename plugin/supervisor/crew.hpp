@@ -52,6 +52,7 @@ class Crew {
   void fail(const WorkerFault& fault, const std::optional<Variant>& suspect, Instant now);
   void retire_workers();
   void sample_rates(Instant now);
+  void forget_rates();
 
   Pace pace() const;
   bool stuck() const;
@@ -66,7 +67,8 @@ class Crew {
   bool on_duty_ = false;
   std::shared_ptr<Meter> meter_ = std::make_shared<Meter>();
   RateWindow counted_;
-  RateWindow verified_;
+  RateWindow right_shares_;
+  RateWindow expected_shares_;
 
   std::list<Worker> workers_;
   std::list<Worker> retired_;  ///< Told to stop, and perhaps stuck in a driver.

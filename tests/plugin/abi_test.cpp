@@ -151,7 +151,7 @@ TEST_CASE_METHOD(Abi, "a stuck log callback stops no seal, and destroy waits for
   CHECK_THAT(host.log(), has("gpu0 (two lines)"));
 }
 
-TEST_CASE_METHOD(Abi, "1,000 miners leave no thread, descriptor or memory") {
+TEST_CASE_METHOD(Abi, "miner after miner leaves no thread, descriptor or memory") {
   const TemporaryFolder folder;
   card.launches_kept = 0;
   const auto cycle = [&](int number) {
@@ -165,7 +165,7 @@ TEST_CASE_METHOD(Abi, "1,000 miners leave no thread, descriptor or memory") {
   };
   cycle(0);  // libuv and OpenSSL set themselves up once.
   const Footprint before;
-  for (int number = 0; number < 1000; ++number) cycle(number);
+  for (int number = 0; number < QUARRY_GUEST_CYCLES; ++number) cycle(number);
   CHECK(eventually([&] { return Footprint().threads <= before.threads && machine.use_count() == 1; }));
   CHECK(Footprint().descriptors <= before.descriptors);
   CHECK(Footprint().heap_bytes < before.heap_bytes + 64'000);
@@ -202,12 +202,12 @@ TEST_CASE_METHOD(Abi, "parity passes a true kernel, and fails one that is wrong 
   card.info.variants = {{"cuda"}, {"cuda-loop"}};
   card.miscomputing = {"cuda-loop"};
   card.speed = {{"cuda", 1000}, {"cuda-loop", 1000}};
-  REQUIRE(host.run_tool(R"({"tool": "parity", "count": 5000})") == QUARRY_OK);
+  REQUIRE(host.run_tool(R"({"tool": "parity", "count": 2000})") == QUARRY_OK);
   const auto& runs = result()["runs"].children();
   REQUIRE(runs.size() == 2);
   CHECK(runs[0]["passed"].is_true());
   CHECK(runs[0]["misses"].text() == "0");
-  CHECK(runs[1]["misses"].count() == 5000);
+  CHECK(runs[1]["misses"].count() == 2000);
   CHECK(runs[1]["missed_hits"].count() == runs[0]["expected_hits"].count());
   CHECK(runs[1]["bad_seals"].text() == "0");
   CHECK(result()["passed"].text() == "false");

@@ -53,7 +53,7 @@ class FakeDevice final : public Device {
   }
 
   u32 grid() const override { return FakeCard::kGrid; }
-  std::chrono::milliseconds batch_time() const override { return 50ms; }
+  std::chrono::milliseconds batch_time() const override { return 10ms; }
   void set_epoch(u32 epoch) noexcept override { epoch_ = epoch; }
 
   void submit(std::size_t slot, const Batch& batch) override {

@@ -1,9 +1,10 @@
-// The real libquarry.so, in real time, over stand-in CUDA and NVML drivers.
+// The real libquarry.so, in real time, over stand-in CUDA, NVML and Vulkan drivers.
 #include "plugin/support/shared_library.hpp"
 #include "tests/plugin/abi_host.hpp"
 #include "tests/plugin/host.hpp"
 #include "tests/support/nvidia/stand_in.hpp"
 #include "tests/support/test.hpp"
+#include "tests/vulkan/stand_in/stand_in.hpp"
 
 namespace quarry::test {
 namespace {
@@ -12,7 +13,9 @@ constexpr const char* kCuda = R"({"enabled": true, "engine": "cuda"})";
 constexpr u64 kTooHard = ~u64{0};
 
 struct Library : AbiHost {
-  Library() : AbiHost(*SharedLibrary(QUARRY_LIBRARY).require<quarry_get_api_function>(QUARRY_ENTRY_POINT)()) {}
+  Library() : AbiHost(*SharedLibrary(QUARRY_LIBRARY).require<quarry_get_api_function>(QUARRY_ENTRY_POINT)()) {
+    vulkan::install({.cards = {}});
+  }
 
   static nvidia::Card slow_card(u8 bus) {
     nvidia::Card card = nvidia::card_on_bus(bus);
@@ -92,6 +95,42 @@ TEST_CASE_METHOD(Library, "after a sticky error the rate is 0, nothing is launch
   CHECK(status()["health"]["restart_restores_cuda"].is_true());
   CHECK(post(2, 1) == QUARRY_OK);
   CHECK(nvidia::counters(0).contexts_made + nvidia::counters(1).contexts_made == 2);
+}
+
+TEST_CASE_METHOD(Library, "auto uses each card once, and carries on through Vulkan after a sticky error") {
+  nvidia::install({.cards = {slow_card(2), slow_card(1)}});
+  vulkan::install({.cards = {vulkan::software_renderer(), vulkan::card_on_bus(1), vulkan::card_on_bus(2)}});
+  REQUIRE(create() == QUARRY_OK);
+  mine_a_block(1);
+  REQUIRE(status()["devices"].children().size() == 2);
+  CHECK(vulkan::counters(1).devices_made + vulkan::counters(2).devices_made == 0);
+
+  nvidia::set_fault(0, nvidia::Fault::kStickyError);
+  post(2, kTooHard);
+  await([&] { return vulkan::counters(1).launches > 0 && vulkan::counters(2).launches > 0; });
+  mine_a_block(3);
+  CHECK(device(0)["engine"].text() == "vulkan");
+  CHECK(status()["health"]["restart_restores_cuda"].is_true());
+  CHECK(vulkan::counters(0).devices_made == 0);
+}
+
+TEST_CASE_METHOD(Library, "under an old driver auto takes the Vulkan variant that works, and outlives a silent loss") {
+  nvidia::install({.cuda_version = 12040});
+  vulkan::install({.cards = {{.fault = vulkan::Fault::kWrongInt64}}});
+  REQUIRE(create() == QUARRY_OK);
+  mine_a_block(1);
+  await([&] { return log().find("using vulkan") != std::string::npos; });
+  CHECK_THAT(log(), has("12.4"));
+
+  vulkan::set_fault(0, vulkan::Fault::kSilentLoss);
+  post(2, 500);
+  await([&] { return device(0)["faults"].count() > 0; });
+  for (const quarry_seal& found : seals()) {
+    const Seal seal{std::to_array(found.seal)};
+    CHECK(wins(seal, pow_hash(pre_hash_of(found.template_id), seal), Difficulty(500).target()));
+  }
+  const config::Json blocks = status()["blocks"]["recent"];
+  for (const config::Json& block : blocks.children()) CHECK(block["kernel"].text() == "vulkan-u32");
 }
 
 }  // namespace

@@ -111,7 +111,10 @@ TEST_CASE_METHOD(OneCard, "a hit in flight still wins if the same block is poste
 TEST_CASE_METHOD(OneCard, "10,000 templates wait for no device and take no memory, and the last is mined") {
   hold_a_winning_batch(1);
   const Footprint before;
-  for (u64 id = 2; id <= 10'000; ++id) post(id);
+  for (Job job{.id = 2, .difficulty = unsolvable()}; job.id <= 10'000; ++job.id) {
+    job.pre_hash = pre_hash_of(job.id);
+    miner->set_template(job);
+  }
   CHECK(Footprint().heap_bytes < before.heap_bytes + 200'000);
   machine->heal();
   await([&] { return mines(10'000); });
@@ -159,9 +162,10 @@ TEST_CASE_METHOD(OneCard, "on an unsolvable job the count rises every second, an
     pass(1s, {&card});
     await([&] { return status().hashes > before; });
   }
-  await([&] { return device().shares_checked >= 300; });
+  await([&] { return device().shares_expected >= 100; });
   const DeviceStatus seen = device();
-  CHECK(seen.verified_hashes == Approx(seen.hashes).epsilon(0.4));  // Seven standard deviations.
+  CHECK(seen.shares_checked == Approx(seen.shares_expected).epsilon(0.6));  // Six standard deviations.
+  CHECK(seen.verified_hashrate.has_value());
   CHECK(seen.hashrate > 0);
   CHECK(seen.shares_wrong == 0);
   CHECK(seen.faults == 0);

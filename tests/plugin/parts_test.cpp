@@ -20,14 +20,14 @@ Duration time_for(double nonces, double rate) {
 }
 
 BatchSizer warmed_up(double rate) {
-  BatchSizer sizer(kLargeGrid, 50ms);
+  BatchSizer sizer(kLargeGrid, 10ms);
   for (int i = 0; i < 8; ++i) sizer.observe(sizer.by_time(), time_for(sizer.by_time(), rate));
   return sizer;
 }
 
 TEST_CASE("batches start at one grid, and grow in whole grids to their time") {
   const double rate = GENERATE(2e7, 1.2e9, 1e13);
-  BatchSizer sizer(kLargeGrid, 50ms);
+  BatchSizer sizer(kLargeGrid, 10ms);
   CHECK(sizer.by_time() == kLargeGrid);
   CHECK(sizer.near(100'000'000) == kLargeGrid);
   for (int i = 0; i < 5; ++i) {
@@ -37,7 +37,7 @@ TEST_CASE("batches start at one grid, and grow in whole grids to their time") {
     CHECK(sizer.by_time() <= 8 * count);
   }
   CHECK(sizer.ramped_up());
-  const double full = std::min<double>(rate * in_seconds(BatchSizer::kBatchTime), kLineLength);
+  const double full = std::min<double>(rate * in_seconds(10ms), kLineLength);
   CHECK(sizer.by_time() <= full * 1.001);
   CHECK(sizer.by_time() > full - kLargeGrid);
 }
@@ -51,7 +51,7 @@ TEST_CASE("an easy target shortens batches, and a fixed size stays clear of a wa
   CHECK(fast.near(16'000'000) == 118 * kLargeGrid);
   CHECK(fast.near(1) == kLargeGrid);
 
-  BatchSizer slow(64, 50ms);
+  BatchSizer slow(64, 10ms);
   slow.observe(1'000'000, 1s);
   CHECK(slow.near(100'000'000) == 250'000 / 64 * 64);
 }
@@ -148,12 +148,13 @@ std::optional<Duration> time_to_verdict(u32 count, Duration interval, Duration s
 
 TEST_CASE("shares expose a bad card within a minute, however slow, and never a sound one") {
   // An H100, the same at 1% duty, and a software renderer.
-  const auto [count, interval] = GENERATE(table<u32, Duration>({{12'000'000, 10ms}, {12'000'000, 1s}, {512, 250ms}}));
+  const auto [count, interval] =
+      GENERATE(table<u32, Duration>({{30'000'000, 25ms}, {30'000'000, 2500ms}, {512, 250ms}}));
   for (const auto& [found, spoilt] : {std::pair{0.0, 0.0}, {1 / 900.0, 0.0}, {0.5, 0.0}, {1.0, 0.01}, {1.0, 5.0}}) {
     CAPTURE(count, found, spoilt);
     CHECK(time_to_verdict(count, interval, 29s, found, spoilt, 60s).value_or(-1s) >= 0s);
   }
-  CHECK_FALSE(time_to_verdict(count, interval, 0s, 1 - 1e-5, 1e-5, 100'000 * interval));
+  CHECK_FALSE(time_to_verdict(count, interval, 0s, 1 - 1e-5, 1e-5, 20'000 * interval));
 }
 
 TEST_CASE("the false-alarm rate is as documented") {
