@@ -13,10 +13,10 @@ quarry_test(plugin SOURCES abi_test.cpp faults_test.cpp mining_test.cpp parts_te
                    LIBRARIES quarry_fakes)
 # A sanitizer makes each cycle ten times as dear, and itself sees the smallest leak.
 target_compile_definitions(plugin_tests PRIVATE QUARRY_GUEST_CYCLES=$<IF:$<BOOL:${QUARRY_SANITIZE}>,50,1000>)
-set_target_properties(quarry_fakes plugin_soak plugin_tests PROPERTIES UNITY_BUILD ON)
+set_target_properties(plugin_soak plugin_tests PROPERTIES UNITY_BUILD ON)
 quarry_fuzz(abi SOURCES abi_fuzzer.cpp LIBRARIES quarry_fakes RUNS 300)
 
-if(TARGET quarry_stand_in_nvidia AND TARGET quarry_stand_in_vulkan)
+if(QUARRY_HAS_CUDA)
   quarry_test(plugin_library SOURCES library_test.cpp LIBRARIES quarry_fakes quarry_stand_in_nvidia quarry_stand_in_vulkan)
   target_compile_definitions(plugin_library_tests PRIVATE QUARRY_LIBRARY="$<TARGET_FILE:quarry>")
   add_dependencies(plugin_library_tests quarry)

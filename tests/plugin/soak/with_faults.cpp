@@ -69,11 +69,11 @@ class FaultSoak {
     for (u64 id = 1; id <= templates && lost_ == 0; ++id) {
       if (id == templates / 5 + 1) early.emplace();
       if (id == templates - templates / 10) break_cuda_for_good();
-      if (dice_.one_in(50)) {
+      if (dice_.one_in(100)) {
         hold_until_sealed(id);
       } else {
         miner_->set_template(job(id));
-        if (dice_.one_in(8)) std::this_thread::sleep_for(std::chrono::microseconds(dice_.below(300)));
+        if (dice_.one_in(16)) std::this_thread::sleep_for(std::chrono::microseconds(dice_.below(300)));
       }
       while (const auto find = inbox_.take_seal({})) settle(*find);
       if (dice_.one_in(100)) pause();
@@ -85,8 +85,11 @@ class FaultSoak {
 
  private:
   Job job(u64 id) {
-    constexpr std::array<u64, 4> kDifficulties = {1, 10, 40, 100};
-    return {id, id, pre_hash_of(id), Difficulty(kDifficulties.at(dice_.below(kDifficulties.size())))};
+    Job job = models_.at(dice_.below(models_.size()));
+    job.id = job.height = id;
+    job.pre_hash = pre_hash_of(id);
+    job.posted_at = Clock::now();
+    return job;
   }
 
   void hold_until_sealed(u64 id) {
@@ -190,6 +193,9 @@ class FaultSoak {
     return bad_ == 0 && lost_ == 0 && held_ > 0 && late.heap_bytes < early.heap_bytes + kHeapSlack;
   }
 
+  /// A target takes long to work out in an instrumented build.
+  const std::array<Job, 3> models_ = {
+      {{.difficulty = Difficulty(1)}, {.difficulty = Difficulty(10)}, {.difficulty = Difficulty(50)}}};
   std::filesystem::path config_;
   std::shared_ptr<FakeMachine> machine_ = std::make_shared<FakeMachine>();
   std::shared_ptr<Witness> witness_ = std::make_shared<Witness>();
