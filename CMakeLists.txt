@@ -57,8 +57,8 @@ add_subdirectory(config)
 add_subdirectory(plugin)
 add_subdirectory(node_glue)
 # Small files spend most of their build and lint time on the same standard headers, so these are compiled eight at a time.
-set_target_properties(quarry_config quarry_core quarry_engine_cuda quarry_http quarry_journal quarry_sensors quarry_status
-                      PROPERTIES UNITY_BUILD ON)
+set_target_properties(quarry_config quarry_core quarry_engine_cuda quarry_engine_vulkan quarry_http quarry_journal
+                      quarry_sensors quarry_status PROPERTIES UNITY_BUILD ON)
 include(cmake/Install.cmake)
 
 if(QUARRY_TESTS)
