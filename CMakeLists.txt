@@ -31,7 +31,8 @@ elseif(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
 endif()
 if(QUARRY_SANITIZE)
   add_compile_options(-fsanitize=${QUARRY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=${QUARRY_SANITIZE})
+  add_link_options(-fsanitize=${QUARRY_SANITIZE}
+                   $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${PROJECT_SOURCE_DIR}/tests/support/keep_loaded.cpp>)
   if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
     add_compile_options(-fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/cmake/sanitizer-ignorelist.txt)
   endif()
@@ -59,6 +60,8 @@ add_subdirectory(node_glue)
 # Small files spend most of their build and lint time on the same standard headers, so these are compiled eight at a time.
 set_target_properties(quarry_config quarry_core quarry_engine_cuda quarry_engine_vulkan quarry_http quarry_journal
                       quarry_sensors quarry_status PROPERTIES UNITY_BUILD ON)
+# Alone in its object, so that a program that never calls the ABI need not define make_environment().
+set_source_files_properties(plugin/abi.cpp TARGET_DIRECTORY quarry_core PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 include(cmake/Install.cmake)
 
 if(QUARRY_TESTS)

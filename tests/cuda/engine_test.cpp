@@ -112,11 +112,6 @@ TEST_CASE("each variant launches its own entry point, and a table is uploaded on
   CHECK(nvidia::counters(0).bytes_held < (2U << 20));
 }
 
-TEST_CASE("batches are shorter on a card that drives a display") {
-  nvidia::install({.cards = {{}, {.watchdog = true}}});
-  CHECK(open_card(1)->batch_time() < open_card(0)->batch_time());
-}
-
 TEST_CASE("a fault of one card spares the other, and opening it again cures it") {
   const auto [fault, text] = GENERATE(table<Fault, std::string>({
       {Fault::kFailedLaunch, "cuLaunchKernel: too many resources requested (CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES)"},

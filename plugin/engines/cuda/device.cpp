@@ -15,7 +15,8 @@
 namespace quarry::cuda {
 namespace {
 
-using namespace std::chrono_literals;
+/// Long enough that waking for each batch costs about 1% of a core. No longer, since a seal waits for its batch to end.
+constexpr std::chrono::milliseconds kBatchTime{30};
 
 /// All that the host and the card share, in one allocation.
 struct Exchange {
@@ -65,8 +66,6 @@ class CudaDevice final : public Device {
       slot.launch.report = &exchange_.on_card->reports[i];
       slot.launch.scratch = scratch + i;
     }
-    // A desktop on the same card redraws between batches.
-    if (card_.attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0) batch_time_ = 10ms;
   }
 
   ~CudaDevice() override {
@@ -131,7 +130,7 @@ class CudaDevice final : public Device {
 
   void set_epoch(u32 epoch) noexcept override { std::atomic_ref(exchange_.on_host->epoch).store(epoch); }
 
-  std::chrono::milliseconds batch_time() const override { return batch_time_; }
+  std::chrono::milliseconds batch_time() const override { return kBatchTime; }
 
  private:
   Kernel find_kernel(const Variant& variant) const {
@@ -159,7 +158,6 @@ class CudaDevice final : public Device {
   std::array<Slot, kSlots> slots_;
   std::vector<UploadedTable> tables_;
   Selection selected_;
-  std::chrono::milliseconds batch_time_ = 25ms;
 };
 
 }  // namespace

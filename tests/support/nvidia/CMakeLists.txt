@@ -10,6 +10,9 @@ set_source_files_properties(kernel.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sani
 add_library(stand_in_nvml SHARED nvml.cpp)
 target_include_directories(stand_in_nvml SYSTEM PRIVATE ${QUARRY_NVML_INCLUDE})
 target_link_libraries(stand_in_nvml PRIVATE stand_in_cuda quarry_config)
+# The sensors declare NVML's C interface for themselves, with int for its enums. Like the real library, this one must
+# not carry its C++ types for UBSan to compare.
+target_compile_options(stand_in_nvml PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
 set_target_properties(stand_in_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${folder})
 
 add_library(quarry_stand_in_nvidia INTERFACE)

@@ -242,7 +242,6 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
         {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, card.architecture % 10},
         {CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, CU_COMPUTEMODE_DEFAULT},
         {CU_DEVICE_ATTRIBUTE_INTEGRATED, card.integrated},
-        {CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, card.watchdog},
         {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, card.multiprocessors},
         {CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, card.pci.domain},
         {CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, card.pci.bus},

@@ -38,7 +38,6 @@ struct Card {
   int architecture = 90;
   int multiprocessors = 1;  ///< Each holds one block.
   bool integrated = false;
-  bool watchdog = false;  ///< Whether a display limits how long a kernel may run.
   /// The most that it hashes in a second. 0: as fast as one CPU thread, some hundreds of thousands.
   std::uint32_t hashes_per_second = 0;
   SensorReading sensors{60, 250, 1800};
