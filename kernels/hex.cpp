@@ -8,8 +8,13 @@
 namespace quarry {
 
 std::string to_hex(std::span<const u8> bytes) {
-  std::string text;
-  for (const u8 byte : bytes) fmt::format_to(std::back_inserter(text), "{:02x}", byte);
+  constexpr const char* kDigits = "0123456789abcdef";
+  std::string text(2 * bytes.size(), '0');
+  char* out = text.data();
+  for (const u8 byte : bytes) {
+    *out++ = kDigits[byte >> 4];
+    *out++ = kDigits[byte & 15];
+  }
   return text;
 }
 

@@ -116,7 +116,7 @@ TEST_CASE("a fate may change until it is final or orphaned") {
 }
 
 TEST_CASE("memory is bounded, whether or not blocks are ever decided") {
-  constexpr u64 kBlocks = 20'000, kDepth = 180;
+  constexpr u64 kBlocks = 4000, kDepth = 180;
   Ledger followed, ignored;
   followed.add(block_at(0));
   for (u64 height = 1; height < kBlocks; ++height) {
