@@ -12,7 +12,11 @@ set_tests_properties(plugin_soak PROPERTIES TIMEOUT 300)
 quarry_test(plugin SOURCES abi_test.cpp faults_test.cpp mining_test.cpp parts_test.cpp selection_test.cpp
                    LIBRARIES quarry_fakes)
 # A sanitizer makes each cycle ten times as dear, and itself sees the smallest leak.
-target_compile_definitions(plugin_tests PRIVATE QUARRY_GUEST_CYCLES=$<IF:$<BOOL:${QUARRY_SANITIZE}>,50,1000>)
+if(QUARRY_SANITIZE)
+  target_compile_definitions(plugin_tests PRIVATE QUARRY_GUEST_CYCLES=50)
+else()
+  target_compile_definitions(plugin_tests PRIVATE QUARRY_GUEST_CYCLES=1000)
+endif()
 set_target_properties(plugin_soak plugin_tests PROPERTIES UNITY_BUILD ON)
 quarry_fuzz(abi SOURCES abi_fuzzer.cpp LIBRARIES quarry_fakes RUNS 300)
 
