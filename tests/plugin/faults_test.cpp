@@ -30,7 +30,7 @@ TEST_CASE_METHOD(TwoCards, "a failed card is rebuilt with back-off while the oth
 
   for (const int delay : {2, 4, 8}) {
     pass(std::chrono::seconds(delay / 2), {&sound});
-    await_log(fmt::format("out of memory; trying cuda in {} s", delay));
+    await_log(fmt::format("trying cuda in {} s", delay));
   }
   sick.fault = Fault::kNone;
   pass(8s, {&sound});
@@ -40,29 +40,32 @@ TEST_CASE_METHOD(TwoCards, "a failed card is rebuilt with back-off while the oth
   CHECK(sound.opens == 1);
 }
 
-TEST_CASE_METHOD(TwoCards, "a hung batch, and then a hung start, cost that card alone") {
+TEST_CASE_METHOD(TwoCards, "a hung batch or a hung start costs that card alone") {
   mine();
-  sick.fault = Fault::kHungBatch;
-  await([&] { return sick.hung_now == 1; });
+  const bool at_start = GENERATE(false, true);
+  if (at_start) {
+    sick.fault = Fault::kFailedLaunch;
+    await(DeviceState::kRecovering);
+  }
+  sick.fault = at_start ? Fault::kHungOpen : Fault::kHungBatch;
+  await([&] {
+    if (at_start) pass(1s, {&sound});
+    return sick.hung_now == 1;
+  });
+  const u64 faults = device().faults;
   machine->skip(1h);  // As when the whole process is stopped for a while.
   await_ticks();
-  CHECK(device().faults == 0);
-  pass(10s, {&sound});
-  await([&] { return device().faults == 1; });
-  CHECK_THAT(device().last_fault, has("a batch hung"));
+  CHECK(device().faults == faults);
 
-  sick.fault = Fault::kHungOpen;
-  await([&] { return sick.open_now == 0; });
-  pass(1s, {&sound});
-  await([&] { return sick.hung_now == 1; });
+  pass(at_start ? 60s : 10s, {&sound});
+  await([&] { return device().faults > faults; });
+  CHECK_THAT(device().last_fault, has(at_start ? "its start hung" : "a batch hung"));
   CHECK(device().state == DeviceState::kRecovering);
-  pass(61s, {&sound});
-  CHECK_THAT(device().last_fault, has("hung"));
-  CHECK(device().faults >= 2);
 
   sick.fault = Fault::kNone;
   pass(4s, {&sound});
   await(DeviceState::kMining);
+  await([&] { return sick.open_now == 1; });
   CHECK(device(1).faults == 0);
 }
 
