@@ -1,4 +1,4 @@
-add_library(quarry_cuda_kernels STATIC catalog.cpp)
+add_library(quarry_cuda_kernels STATIC catalog.cpp launch.cpp matrix_table.cpp)
 target_link_libraries(quarry_cuda_kernels PUBLIC quarry_hash)
 # The arithmetic headers compile for the host too, where "#pragma unroll" means nothing.
 target_compile_options(quarry_cuda_kernels PUBLIC -Wno-unknown-pragmas)

@@ -1,83 +1,75 @@
-// The external layer, on limbs. A row's entries add up to 28, so limbs under 2^34 stay under 2^39 and never carry.
+// The external layer, with no carry ever collected.
+//
+// A row's entries add up to 28, so its sum is A + t 2^64 with t under 29. Wrapping 64-bit additions give A. The same
+// matrix on only the top six bits of each lane gives the whole sum to within 2^63, and that and A leave one choice of
+// t. Four such tops fit a register, so the estimate is a few byte dot products, on a pipe that the additions leave
+// idle.
 #pragma once
 
-#include <bit>
-
-#include "kernels/cuda/field.cuh"
-#include "kernels/parameters.hpp"
+#include "kernels/cuda/launch.hpp"
+#include "kernels/cuda/ptx.cuh"
 
 namespace quarry::cuda {
 
-/// A limb that the integer pipes add, at two instructions for a sum of two or three.
-struct IntegerLimb {
-  u64 bits;
+using Lanes = u64[kWidth];
 
-  friend QUARRY_DEVICE IntegerLimb sum(IntegerLimb a, IntegerLimb b) { return {a.bits + b.bits}; }
-  friend QUARRY_DEVICE IntegerLimb sum(IntegerLimb a, IntegerLimb b, IntegerLimb c) {
-    return {add_wrapping(a.bits, b.bits, c.bits)};
+/// In units of 2^56, the estimate falls short by less than 4 for each of the 28 entries, and 1 for the constant.
+inline constexpr u32 kEstimateSlack = 4 * 28 + 1;
+
+constexpr LayerConstants layer_constants(const State& constants) {
+  LayerConstants layer{};
+  for (std::size_t i = 0; i < kWidth; ++i) {
+    layer.lanes[i] = constants[i].value();
+    layer.tops[i] = static_cast<u32>(constants[i].value() >> 56) + kEstimateSlack;
   }
-  friend QUARRY_DEVICE IntegerLimb plus_twice(IntegerLimb a, IntegerLimb b) { return sum(b, a, b); }
-
-  /// M4 in seven sums.
-  friend QUARRY_DEVICE void mix_block(IntegerLimb& x0, IntegerLimb& x1, IntegerLimb& x2, IntegerLimb& x3) {
-    const IntegerLimb u = plus_twice(sum(x0, x2, x3), x1);
-    const IntegerLimb v = {add_sub_wrapping(u.bits, x3.bits, x1.bits)};
-    const IntegerLimb y0 = sum(u, x0, x1), y1 = plus_twice(u, x2), y2 = sum(v, x2, x3), y3 = plus_twice(v, x0);
-    x0 = y0, x1 = y1, x2 = y2, x3 = y3;
-  }
-};
-
-/// A limb that the FP64 pipe adds, which on a data-centre card would otherwise idle beside the S-boxes. An integer
-/// under 2^52, read as a double, is a subnormal of the same value in units of 2^-1074. Those add exactly, and at full
-/// speed, so there is nothing to convert.
-struct DoubleLimb {
-  u64 bits;
-
-  QUARRY_DEVICE double real() const { return std::bit_cast<double>(bits); }
-  static QUARRY_DEVICE DoubleLimb of(double real) { return {std::bit_cast<u64>(real)}; }
-
-  friend QUARRY_DEVICE DoubleLimb sum(DoubleLimb a, DoubleLimb b) { return of(a.real() + b.real()); }
-  friend QUARRY_DEVICE DoubleLimb sum(DoubleLimb a, DoubleLimb b, DoubleLimb c) { return sum(sum(a, b), c); }
-  friend QUARRY_DEVICE DoubleLimb plus_twice(DoubleLimb a, DoubleLimb b) {
-    return of(__builtin_fma(b.real(), 2, a.real()));
-  }
-
-  /// M4 in nine operations.
-  friend QUARRY_DEVICE void mix_block(DoubleLimb& x0, DoubleLimb& x1, DoubleLimb& x2, DoubleLimb& x3) {
-    const DoubleLimb p = sum(x0, x1), q = sum(x2, x3), u = sum(p, q, x1), v = sum(p, q, x3);
-    const DoubleLimb y1 = plus_twice(u, x2), y3 = plus_twice(v, x0);
-    x0 = sum(u, p), x1 = y1, x2 = sum(v, q), x3 = y3;
-  }
-};
-
-/// One limb of every lane: the external matrix times `x`, plus `constants`.
-template <class Limb>
-QUARRY_DEVICE void mix(Limb (&x)[kWidth], const u64 (&constants)[kWidth]) {
-#pragma unroll
-  for (std::size_t i = 0; i < kWidth; i += 4) mix_block(x[i], x[i + 1], x[i + 2], x[i + 3]);
-#pragma unroll
-  for (std::size_t column = 0; column < 4; ++column) {
-    const Limb total = sum(x[column], x[column + 4], x[column + 8]);
-#pragma unroll
-    for (std::size_t i = column; i < kWidth; i += 4) x[i] = sum(x[i], total, Limb{constants[i]});
-  }
+  return layer;
 }
 
-struct LayerConstants {
-  u64 lower[kWidth];
-  u64 upper[kWidth];
-};
+/// A row of M4 as four bytes, times 4 for the two bits that a top leaves out.
+constexpr u32 packed_row(std::size_t row) {
+  u32 packed = 0;
+  for (std::size_t i = 0; i < 4; ++i) packed |= static_cast<u32>(4 * external_entry(row, 4 + i)) << 8 * i;
+  return packed;
+}
 
-/// out = the external matrix times `in`, plus `constants`.
-template <class Limb>
-QUARRY_DEVICE void external_layer(const Limbs (&in)[kWidth], const LayerConstants& constants, u64 (&out)[kWidth]) {
-  Limb lower[kWidth], upper[kWidth];
+/// The top six bits of four lanes, one to a byte. Four of these words can be added.
+QUARRY_DEVICE u32 tops_of(const u64* x) {
+  const u32 first = pick_bytes(high(x[0]), high(x[1]), 0x73), second = pick_bytes(high(x[2]), high(x[3]), 0x73);
+  return pick_bytes(first, second, 0x5410) >> 2 & 0x3f3f'3f3f;
+}
+
+/// M4 on four lanes, modulo 2^64, in seven sums.
+QUARRY_DEVICE void mix_block(u64* x) {
+  const u64 u = add_wrapping(x[1], add_wrapping(x[0], x[2], x[3]), x[1]);  // 1 2 1 1
+  const u64 v = add_sub_wrapping(u, x[3], x[1]);                           // 1 1 1 2
+  const u64 y[4] = {add_wrapping(u, x[0], x[1]), add_wrapping(x[2], u, x[2]), add_wrapping(v, x[2], x[3]),
+                    add_wrapping(x[0], v, x[0])};
 #pragma unroll
-  for (std::size_t i = 0; i < kWidth; ++i) lower[i] = {in[i].lower}, upper[i] = {in[i].upper};
-  mix(lower, constants.lower);
-  mix(upper, constants.upper);
+  for (int i = 0; i < 4; ++i) x[i] = y[i];
+}
+
+/// A + t 2^64 as one word, from A and an estimate of the sum over 2^56 that is up to 255 too high.
+/// t f^2 = t f - t, and neither word's carry is kept: wrong with a chance of 2t / 2^32.
+QUARRY_DEVICE u64 unwrap(u64 wrapped, u32 estimate) {
+  const u32 t_in_byte_1 = dot_bytes(high(wrapped), 0xff00'0000, estimate);
+  return join(dot_bytes(t_in_byte_1, 0xff00, low(wrapped)), dot_bytes(t_in_byte_1, 0x0100, high(wrapped)));
+}
+
+/// x = the external matrix times x, plus the constants.
+QUARRY_DEVICE void external_layer(Lanes& x, const LayerConstants& constants) {
+  const u32 tops[3] = {tops_of(x), tops_of(x + 4), tops_of(x + 8)};
+  const u32 all_tops = tops[0] + tops[1] + tops[2];
 #pragma unroll
-  for (std::size_t i = 0; i < kWidth; ++i) out[i] = fold({lower[i].bits, upper[i].bits});
+  for (std::size_t i = 0; i < kWidth; i += 4) mix_block(x + i);
+#pragma unroll
+  for (std::size_t row = 0; row < 4; ++row) {
+    const u64 total = add_wrapping(x[row], x[row + 4], x[row + 8]);
+#pragma unroll
+    for (std::size_t i = row; i < kWidth; i += 4) {
+      x[i] = unwrap(add_wrapping(x[i], total, constants.lanes[i]),
+                    dot_bytes(tops[i / 4] + all_tops, packed_row(row), constants.tops[i]));
+    }
+  }
 }
 
 }  // namespace quarry::cuda

@@ -1,41 +1,67 @@
 // One nonce's two permutations: the template from which every CUDA kernel is made.
 #pragma once
 
-#include "kernels/cuda/schedule.cuh"
+#include "kernels/cuda/external.cuh"
+#include "kernels/cuda/field.cuh"
 
 namespace quarry::cuda {
 
-/// Lane 0 after the fourth permutation, for `nonce` of a line (see nonce_line.hpp).
-/// `Limb` chooses the pipe for the external layers, and `partial_rounds` the unit for the partial ones.
-template <class Limb, int Unroll, class PartialRounds>
-QUARRY_DEVICE u64 first_lane(const u64 (&first_round)[kWidth], u32 nonce, const PartialRounds& partial_rounds) {
-  Limbs limbs[kWidth];
-#pragma unroll
-  for (std::size_t i = 0; i < kWidth; ++i) limbs[i] = split(first_round[i]);
-  // Neither sum wraps, but for one line in 2^32.
-  limbs[kRisingLane] = split(seventh_power(first_round[kRisingLane] + mul_wide(nonce, kLaneStep)));
-  limbs[kFallingLane] = split(seventh_power(first_round[kFallingLane] - mul_wide(nonce, kLaneStep)));
+inline constexpr int kFullRounds = 2 * kHalfRounds;
 
-  u64 state[kWidth];
-#pragma unroll Unroll
-  for (int step = 0; step < kLastStep; ++step) {
-    if (PartialRounds::kIncludesExternalLayer && is_partial_step(step)) {
+/// Each external layer adds the constants of the round that follows it.
+struct FullConstants {
+  LayerConstants before[kFullRounds];
+  LayerConstants padding;
+};
+
+constexpr FullConstants make_full_constants() {
+  FullConstants constants{.padding = layer_constants(kPadding)};
+  for (int round = 0; round < kFullRounds; ++round) constants.before[round] = layer_constants(kFullConstants[round]);
+  return constants;
+}
+
+QUARRY_TABLE FullConstants kFull = make_full_constants();
+
+QUARRY_DEVICE void sboxes(Lanes& x) {
 #pragma unroll
-      for (std::size_t i = 0; i < kWidth; ++i) state[i] = fold(limbs[i]);
-    } else {
-      external_layer<Limb>(limbs, kSchedule.steps[step], state);
+  for (u64& lane : x) lane = sbox(lane);
+}
+
+enum class Rounds { kRolled, kUnrolled };
+
+/// Lane 0 after the fourth permutation, for one nonce of the launch's line (see nonce_line.hpp).
+/// Rolled, the full rounds read their constants by index; unrolled, the constants are part of the instructions.
+template <Rounds Form, class PartialRounds>
+QUARRY_DEVICE u64 first_lane(const Launch& launch, u32 nonce, const PartialRounds& partial_rounds) {
+  // Round 0 of the third permutation. The two sums stay within 64 bits, but for one line in 2^31.
+  Lanes x = {};
+  x[kRisingLane] = sbox(launch.first_round[kRisingLane] + mul_wide(nonce, kLaneStep));
+  x[kFallingLane] = sbox(launch.first_round[kFallingLane] - mul_wide(nonce, kLaneStep));
+  external_layer(x, launch.first_layer);
+
+#pragma unroll 1
+  for (int permutation = 3; permutation <= 4; ++permutation) {
+    if (permutation == 4) {
+      // The third permutation's last layer, then the fourth as far as the end of its round 0.
+      external_layer(x, kFull.padding);
+      external_layer(x, kFull.before[0]);
+      sboxes(x);
+      external_layer(x, kFull.before[1]);
     }
-    if (is_partial_step(step)) partial_rounds(state);
-    if (step == kPaddingStep) {
-#pragma unroll
-      for (std::size_t i = 0; i < kWidth; ++i) limbs[i] = split(state[i]);
-    } else {
-#pragma unroll
-      for (std::size_t i = 0; i < kWidth; ++i) limbs[i] = split(seventh_power(state[i]));
+    [[maybe_unused]] constexpr int kUnroll = Form == Rounds::kUnrolled ? kFullRounds : 1;
+#pragma unroll kUnroll
+    for (int next = 2; next <= kFullRounds; ++next) {
+      sboxes(x);
+      if (next == kHalfRounds) {
+        partial_rounds(x);
+      } else if (next < kFullRounds) {
+        external_layer(x, kFull.before[next]);
+      }
     }
   }
-  external_layer<Limb>(limbs, kSchedule.steps[kLastStep], state);
-  return state[0];
+  constexpr LayerConstants kNothing = layer_constants({});
+  external_layer(x, kNothing);
+  return x[0];
 }
 
 }  // namespace quarry::cuda

@@ -22,10 +22,17 @@ struct Report {
   Hit hits[kMaxHits];
 };
 
+/// What an external layer adds to the lanes. external.cuh says what `tops` are for.
+struct LayerConstants {
+  u64 lanes[kWidth];
+  u32 tops[kWidth];
+};
+
 /// The one argument of every kernel. Pointers are device addresses.
 struct Launch {
-  u64 first_round[kWidth];  ///< NonceLine::first_round().
-  u64 threshold;            ///< A nonce is a hit if its top bits are at most this.
+  u64 first_round[kWidth];     ///< NonceLine::first_round().
+  LayerConstants first_layer;  ///< What the ten lanes that stay put give the first external layer, with its constants.
+  u64 threshold;               ///< A nonce is a hit if its top bits are at most this.
   u32 first;
   u32 count;
   /// The batch is cut short once *current_epoch, a word of mapped host memory, differs from `epoch`.
@@ -35,5 +42,8 @@ struct Launch {
   Scratch* scratch;
   Report* report;
 };
+
+/// Fills in `first_round` and `first_layer`.
+void set_line(Launch& launch, const NonceLine& line);
 
 }  // namespace quarry::cuda

@@ -4,12 +4,11 @@
 // ends, the nonces searched are a prefix of it, and no multiprocessor idles while another has a backlog.
 #pragma once
 
-#include "kernels/cuda/carry.cuh"
 #include "kernels/cuda/launch.hpp"
+#include "kernels/cuda/ptx.cuh"
+#include "kernels/cuda/shapes.hpp"
 
 namespace quarry::cuda {
-
-inline constexpr u32 kWarpSize = 32;
 
 /// Reading the host's epoch crosses the bus, so only the team that draws a multiple of this does: every few
 /// microseconds.
@@ -48,7 +47,8 @@ QUARRY_DEVICE u32 draw_together(const Launch& launch) {
     meet();
     if (threadIdx.x % Team == 0) offsets[team] = draw<Team>(launch);
     meet();
-    return offsets[team];
+    // All have read the same value. The shuffle tells the compiler so, and keeps the loop's control uniform.
+    return __shfl_sync(~0u, offsets[team], 0);
   }
 }
 
@@ -71,7 +71,7 @@ QUARRY_DEVICE void search(const Launch& launch, const FirstLane& first_lane) {
   for (u32 offset; (offset = draw_together<Team>(launch)) < launch.count;) {
     offset += threadIdx.x % Team;
     const u64 lane = first_lane(launch.first + offset);  // Under p, but for a chance of 2^-32.
-    const u64 top_bits = join(__byte_perm(high(lane), 0, 0x0123), __byte_perm(low(lane), 0, 0x0123));
+    const u64 top_bits = join(pick_bytes(high(lane), 0, 0x0123), pick_bytes(low(lane), 0, 0x0123));
     if (top_bits <= launch.threshold && offset < launch.count) {
       const u32 slot = atomicAdd(&launch.scratch->found, 1);
       if (slot < kMaxHits) launch.report->hits[slot] = {launch.first + offset, top_bits};

@@ -97,7 +97,7 @@ class CudaDevice final : public Device {
     if (selected_.function == nullptr) throw EngineError("no kernel is selected");
     Slot& slot = slots_.at(index);
     Launch& launch = slot.launch;
-    std::ranges::transform(batch.line.first_round(), launch.first_round, &Felt::value);
+    set_line(launch, batch.line);
     launch.threshold = batch.threshold;
     launch.first = batch.first;
     launch.count = batch.count;

@@ -1,4 +1,4 @@
-// Integer steps with explicit carries. Each is one machine instruction for each word of its result.
+// The integer instructions, with explicit carries. Each function is one instruction for each word of its result.
 //
 // The hardware keeps carries in predicates: any number can be live, and each can be used twice, or inverted, for free.
 // PTX has a single carry flag. So a Carry leaves the flag as a 0 or 1 in a register and returns to it by adding -1,
@@ -11,8 +11,10 @@
 
 #ifdef __CUDACC__
 #define QUARRY_DEVICE __device__ __forceinline__
+#define QUARRY_TABLE __constant__ constexpr
 #else
 #define QUARRY_DEVICE inline
+#define QUARRY_TABLE inline constexpr
 #endif
 
 namespace quarry::cuda {
@@ -30,7 +32,7 @@ struct Carried {
 QUARRY_DEVICE u32 low(u64 x) { return static_cast<u32>(x); }
 QUARRY_DEVICE u32 high(u64 x) { return static_cast<u32>(x >> 32); }
 
-#ifdef __CUDA_ARCH__
+#ifdef __CUDACC__
 
 QUARRY_DEVICE u64 join(u32 low, u32 high) {
   u64 x;
@@ -109,6 +111,16 @@ QUARRY_DEVICE u64 sub_wrapping(u64 a, u64 b, Carry borrow) {
   return difference;
 }
 
+/// Byte i of the result is byte number (selector >> 4i) & 7 of the eight in (a, b).
+QUARRY_DEVICE u32 pick_bytes(u32 a, u32 b, u32 selector) { return __byte_perm(a, b, selector); }
+
+/// c plus the dot product of four unsigned bytes with four signed ones. It runs on the multiplier pipe.
+QUARRY_DEVICE u32 dot_bytes(u32 bytes, u32 weights, u32 c) {
+  u32 sum;
+  asm("dp4a.u32.s32 %0, %1, %2, %3;" : "=r"(sum) : "r"(bytes), "r"(weights), "r"(c));
+  return sum;
+}
+
 #else
 
 inline u64 join(u32 low, u32 high) { return u64{high} << 32 | low; }
@@ -129,6 +141,17 @@ inline u32 add_wrapping(u32 a, u32 b, Carry in) { return a + b + in.bit; }
 inline u64 add_wrapping(u64 a, u64 b, u64 c) { return a + b + c; }
 inline u64 add_sub_wrapping(u64 a, u64 b, u64 c) { return a + b - c; }
 inline u64 sub_wrapping(u64 a, u64 b, Carry borrow) { return a - b - borrow.bit; }
+
+inline u32 pick_bytes(u32 a, u32 b, u32 selector) {
+  u32 picked = 0;
+  for (int i = 0; i < 4; ++i) picked |= (low(join(a, b) >> 8 * (selector >> 4 * i & 7)) & 0xff) << 8 * i;
+  return picked;
+}
+
+inline u32 dot_bytes(u32 bytes, u32 weights, u32 c) {
+  for (int shift = 0; shift < 32; shift += 8) c += (bytes >> shift & 0xff) * static_cast<std::int8_t>(weights >> shift);
+  return c;
+}
 
 #endif
 
