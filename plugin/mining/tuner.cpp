@@ -14,9 +14,10 @@ Tuner::Tuner(const std::vector<Variant>& variants, std::optional<std::size_t> pr
 }
 
 std::optional<std::size_t> Tuner::on_trial() const {
-  if (presumed_best_ || spent_ >= kBudget) return std::nullopt;
+  if (presumed_best_) return std::nullopt;
   std::optional<std::size_t> next;
-  std::size_t fewest_turns = kRounds;
+  // However slow the first round is, it is finished: a result with a gap could not be kept.
+  std::size_t fewest_turns = spent_ < kBudget ? kRounds : 1;
   for (std::size_t i = 0; i < entrants_.size(); ++i) {
     if (!entrants_[i].fault.empty() || entrants_[i].rates.size() >= fewest_turns) continue;
     next = i;

@@ -70,12 +70,11 @@ bool store_winner(const ToolSession& session, const Tuning& tuning) {
 }
 
 void write_score(JsonWriter& json, const Tuner::Score& score) {
-  const std::string fault = score.fault.empty() && !score.rate ? "time ran out before its turn" : score.fault;
   json.object([&] {
     json.field("kernel", score.variant.kernel);
     json.field("shape", score.variant.shape);
     json.field("rate", score.rate);
-    json.field("error", fault.empty() ? std::nullopt : std::optional(fault));
+    json.field("error", score.fault.empty() ? std::nullopt : std::optional(score.fault));
     json.field("best", score.best);
   });
 }

@@ -185,7 +185,12 @@ TEST_CASE("tuning takes turns, ranks by the median, and keeps to its budget") {
 
   Tuner slow({{"a"}, {"b"}}, std::nullopt);
   slow.spend(3s);
+  for (const std::size_t turn : {0, 1}) {
+    REQUIRE(slow.on_trial() == turn);
+    slow.record(turn, 100);
+  }
   CHECK_FALSE(slow.on_trial());
+  CHECK(slow.conclusive());
 }
 
 TEST_CASE("a tuning result holds for one card, driver, build and set of variants") {
