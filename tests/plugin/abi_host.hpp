@@ -41,7 +41,7 @@ class AbiHost {
   config::Json status() const {
     std::string json(1 << 16, '\0');
     return api.status(miner, json.data(), json.size(), nullptr, nullptr) == QUARRY_OK
-               ? config::Json::parse(json.c_str())
+               ? config::Json::parse(json.substr(0, json.find('\0')))
                : config::Json();
   }
 

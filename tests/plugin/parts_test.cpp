@@ -96,7 +96,7 @@ TEST_CASE("the filter passes every rare seal, and no target floods it") {
     CHECK((threshold >= top_bits(difficulty.target()) || hits > 23));
     CHECK(hits >= kSharesPerSecond * 0.0099);
   }
-  CHECK(count * hit_chance(filter_threshold(unsolvable().target(), count, 1h)) < kMaxHits / 2);
+  CHECK(count * hit_chance(filter_threshold(unsolvable().target(), count, 1h)) < kMaxHits / 2.0);
 }
 
 TEST_CASE("the exact hash decides") {
