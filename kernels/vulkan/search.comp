@@ -28,19 +28,19 @@ Word lanes[kWidth];
   }
 
 /// The external matrix times the lanes.
-Sum[kWidth] external_layer() {
-  Sum mixed[kWidth];
+Tally[kWidth] external_layer() {
+  Tally mixed[kWidth];
   [[unroll]] for (uint at = 0; at < kWidth; at += 4) {
-    const Sum a = term(lanes[at]), b = term(lanes[at + 1]), c = term(lanes[at + 2]), d = term(lanes[at + 3]);
-    const Sum ab = add(a, b), cd = add(c, d);
-    const Sum all_b = add(add(ab, b), cd), all_d = add(add(ab, d), cd);
+    const Tally a = tally(lanes[at]), b = tally(lanes[at + 1]), c = tally(lanes[at + 2]), d = tally(lanes[at + 3]);
+    const Tally ab = add(a, b), cd = add(c, d);
+    const Tally all_b = add(add(ab, b), cd), all_d = add(add(ab, d), cd);
     mixed[at] = add(all_b, ab);
     mixed[at + 1] = add(add(all_b, c), c);
     mixed[at + 2] = add(all_d, cd);
     mixed[at + 3] = add(add(all_d, a), a);
   }
   [[unroll]] for (uint row = 0; row < 4; ++row) {
-    const Sum column = add(add(mixed[row], mixed[row + 4]), mixed[row + 8]);
+    const Tally column = add(add(mixed[row], mixed[row + 4]), mixed[row + 8]);
     [[unroll]] for (uint i = row; i < kWidth; i += 4) mixed[i] = add(mixed[i], column);
   }
   return mixed;
@@ -64,8 +64,10 @@ Word hash(uint nonce) {
   lanes[kFallingLane] = sbox(subtract(lanes[kFallingLane], shift));
 
   [[dont_unroll]] for (uint step = 0; step < kSteps; ++step) {
-    const Sum mixed[kWidth] = external_layer();
-    [[unroll]] for (uint i = 0; i < kWidth; ++i) lanes[i] = reduce(add(mixed[i], term(word(schedule.steps[step][i]))));
+    const Tally mixed[kWidth] = external_layer();
+    [[unroll]] for (uint i = 0; i < kWidth; ++i) {
+      lanes[i] = reduce(add(mixed[i], tally(word(schedule.steps[step][i]))));
+    }
     if (step == kFirstPartialStep || step == kSecondPartialStep) {
       [[dont_unroll]] for (uint round = 0; round < kPartialRounds; ++round) partial_round(round);
     }

@@ -1,5 +1,5 @@
 // 64-bit words, in two forms: the device's own where QUARRY_INT64 is 1, and pairs of 32-bit halves where it is 0.
-// Arithmetic is modulo 2^64. Nothing outside this file knows which form it has.
+// Arithmetic is modulo 2^64.
 
 #if QUARRY_INT64
 

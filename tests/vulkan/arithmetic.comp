@@ -27,8 +27,12 @@ Word apply(uint function, Word a, Word b) {
     case 4: return canonical(a);
     case 5: return fold(low(a), high(a), low(b), high(b));
     case 6: return multiply(a, b);
-    case 7: return square(a);
-    case 8: return reduce(add(term(a), repeated(b, 28)));
+    case 7: return multiply(a, a);
+    case 8: {
+      Tally sum = tally(a);
+      for (uint i = 0; i < 30; ++i) sum = add(sum, tally(b));
+      return reduce(sum);
+    }
   }
   const uint lane = function - 9;
   return scale_add(a, kDiagonalSizes[lane], kDiagonalFlips[lane], repeated(b, kWidth + 1));

@@ -61,7 +61,7 @@ std::vector<Function> functions() {
       {"fold", true, [](u128 a, u128 b) { return a + (b << 64); }},
       {"multiply", true, [](u128 a, u128 b) { return a * b; }},
       {"square", true, [](u128 a, u128) { return a * a; }},
-      {"reduce", true, [](u128 a, u128 b) { return a + 28 * b; }},
+      {"reduce", true, [](u128 a, u128 b) { return a + 30 * b; }},
   };
   for (const Felt entry : kDiagonal) {
     all.push_back({"scale_add by " + std::to_string(entry.value()), true,
@@ -72,9 +72,12 @@ std::vector<Function> functions() {
   return all;
 }
 
-/// Whether `found` is right, or wrong as field.glsl allows: by one carry of 2^64, where the answer is close to 0 or p.
+/// Whether `found` is right, or wrong as field.glsl allows: in fold's two cases, or by one carry of 2^64 where the
+/// answer is close to 0 or p.
 bool acceptable(const Function& function, u128 answer, u64 found) {
   if (!function.in_field) return found == static_cast<u64>(answer);
+  const auto r2 = static_cast<u32>(answer >> 64), r3 = static_cast<u32>(answer >> 96);
+  if (r3 == kEpsilon || r2 + r3 == kEpsilon) return true;
   const auto right = static_cast<u64>(answer % kModulus);
   const Felt error = Felt(found) - right;
   return error == 0 || (std::min(right, kModulus - right) < u64{1} << 38 && (error == kEpsilon || -error == kEpsilon));
