@@ -31,7 +31,7 @@ class EngineError : public std::runtime_error {
 /// One way to run the search on a device: a kernel, in one of its launch shapes.
 struct Variant {
   std::string kernel;  ///< The id that users see and pin, such as "cuda-loop".
-  std::string shape;   ///< Such as "256x4". Empty where a kernel has one shape.
+  std::string shape;   ///< Such as "256". Empty where a kernel has one shape.
   bool operator==(const Variant&) const = default;
 };
 

@@ -10,7 +10,7 @@
 
 namespace quarry {
 
-/// Such as "cuda-loop 256x4".
+/// Such as "cuda-loop 256".
 std::string to_string(const Variant& variant);
 
 /// Variants take turns at one full-sized batch each, so that a card's warming up or throttling falls on all alike, and
