@@ -65,15 +65,29 @@ QUARRY_DEVICE u64 internal_row(u64 a, Total total) {
   return reduce(Product{x.value, y.value, {}, y.carry});
 }
 
-template <std::size_t... Lane>
-QUARRY_DEVICE void partial_round(Lanes& x, Total total, std::index_sequence<Lane...>) {
-  x[0] = sbox(x[0]);
-  // Lane 0 comes last, so that the rest of the sum need not wait for its S-box.
+/// `term`, whose words are under 2^32, plus every lane. Lane 0 comes last, so that the rest need not wait for its
+/// S-box.
+template <Adder Kind = kAdder>
+QUARRY_DEVICE Total sum_of_lanes(const Lanes& x, Total term) {
+  if constexpr (Kind == Adder::kHalves) {
 #pragma unroll
-  for (std::size_t i = kWidth; i > 0; i -= 2) {
-    total = {add_wrapping(total.lower, u64{low(x[i - 1])}, u64{low(x[i - 2])}),
-             add_wrapping(total.upper, u64{high(x[i - 1])}, u64{high(x[i - 2])})};
+    for (std::size_t i = kWidth; i > 0; i -= 2) {
+      term = {add_wrapping(term.lower, u64{low(x[i - 1])}, u64{low(x[i - 2])}),
+              add_wrapping(term.upper, u64{high(x[i - 1])}, u64{high(x[i - 2])})};
+    }
+    return term;
+  } else {
+    Sum sum = {join(low(term.lower), low(term.upper)), 0};
+#pragma unroll
+    for (std::size_t i = kWidth; i > 0; --i) sum = sum + x[i - 1];
+    return {low(sum.x), join(high(sum.x), sum.top)};
   }
+}
+
+template <std::size_t... Lane>
+QUARRY_DEVICE void partial_round(Lanes& x, Total term, std::index_sequence<Lane...>) {
+  x[0] = sbox(x[0]);
+  const Total total = sum_of_lanes(x, term);
   ((x[Lane] = internal_row<Lane>(x[Lane], total)), ...);
 }
 

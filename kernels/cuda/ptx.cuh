@@ -19,6 +19,18 @@
 
 namespace quarry::cuda {
 
+/// How an architecture adds 64-bit words.
+enum class Adder {
+  kHalves,  ///< Half by half, so a 32-bit operand is widened for free, and two additions in a row can merge.
+  kWhole,   ///< In one instruction on register pairs, so widening an operand costs copies.
+};
+
+#if __CUDA_ARCH__ >= 1200
+inline constexpr Adder kAdder = Adder::kWhole;
+#else
+inline constexpr Adder kAdder = Adder::kHalves;
+#endif
+
 struct Carry {
   u32 bit;
 };
@@ -82,6 +94,15 @@ QUARRY_DEVICE Carried<u32> add(u32 a, u32 b, Carry in) {
   return {sum, {out}};
 }
 
+/// a - b - borrow, with the borrow out.
+QUARRY_DEVICE Carried<u32> sub(u32 a, u32 b, Carry borrow) {
+  u32 difference, out;
+  asm("{ .reg .u32 t; add.cc.u32 t, %4, -1; subc.cc.u32 %0, %2, %3; addc.u32 %1, 0, 0; }"
+      : "=r"(difference), "=r"(out)
+      : "r"(a), "r"(b), "r"((!borrow).bit));
+  return {difference, !Carry{out}};
+}
+
 QUARRY_DEVICE u32 add_wrapping(u32 a, u32 b, Carry in) {
   u32 sum;
   asm("{ .reg .u32 t; add.cc.u32 t, %3, -1; addc.u32 %0, %1, %2; }" : "=r"(sum) : "r"(a), "r"(b), "r"(in.bit));
@@ -135,6 +156,11 @@ inline Carried<u64> mad_wide(u32 a, u32 b, u64 c, Carry in = {}) {
 inline Carried<u32> add(u32 a, u32 b, Carry in = {}) {
   const u64 sum = u64{a} + b + in.bit;
   return {low(sum), {high(sum)}};
+}
+
+inline Carried<u32> sub(u32 a, u32 b, Carry borrow) {
+  const u64 difference = u64{a} - b - borrow.bit;
+  return {low(difference), {high(difference) & 1}};
 }
 
 inline u32 add_wrapping(u32 a, u32 b, Carry in) { return a + b + in.bit; }

@@ -71,7 +71,8 @@ TEST_CASE("a reduced product is right unless its upper word wraps below zero") {
   for (const u64 a : words) {
     for (const u64 b : words) {
       CAPTURE(a, b);
-      const u64 reduced = reduce(multiply(a, b));
+      const u64 reduced = reduce<Adder::kHalves>(multiply(a, b));
+      REQUIRE(reduce<Adder::kWhole>(multiply(a, b)) == reduced);
       const bool wrapped = high(reduced) >= 0xffff'fffd && Felt(reduced) - kEpsilon == Felt(a) * b;
       REQUIRE((Felt(reduced) == Felt(a) * b || wrapped));
     }
@@ -86,6 +87,19 @@ TEST_CASE("sums are exact at every carry edge") {
     for (const u64 b : words) {
       REQUIRE(value_of(Sum{a, 1} + b) == value_of(Sum{a, 1}) + b);
       REQUIRE(value_of(sum_of_digits({low(a), low(b), high(a), high(b)})) == Felt(a) + Felt(b) * 65536);
+    }
+  }
+}
+
+TEST_CASE("the sum of lanes is exact on either adder") {
+  const auto words = test::edge_words(20);
+  for (std::size_t first = 0; first + kWidth <= words.size(); ++first) {
+    Lanes x;
+    Felt expected = Felt(7) + kF * kEpsilon;
+    for (std::size_t i = 0; i < kWidth; ++i) expected += x[i] = words[first + i];
+    for (const Total total :
+         {sum_of_lanes<Adder::kHalves>(x, {7, kEpsilon}), sum_of_lanes<Adder::kWhole>(x, {7, kEpsilon})}) {
+      REQUIRE(kF * total.upper + total.lower == expected);
     }
   }
 }
