@@ -36,9 +36,21 @@ ALONE = "--force-authoring"
 STOCK_MINER = "Successfully mined and submitted"
 
 
-def counts(node: Node) -> tuple[int, int]:
-    blocks = node.status()["blocks"]["lifetime"]
-    return blocks["final"], blocks["orphaned"]
+def agreed_counts(node: Node) -> tuple[int, int]:
+    """Waits for the node's counts of final and orphaned blocks to be the chain's, and returns them.
+
+    Even a lone miner can have orphans: for a moment after a block, the node may offer another template on its parent.
+    """
+    final = best_chain(node, node.final_height())
+    made = {b["seal"] for b in journal(node) if b.get("fate") != "refused" and b["height"] <= len(final)}
+    truth = sum(h.inner_hash == node.wallet.inner_hash for h in final), len(made - {h.seal for h in final})
+
+    def counts() -> tuple[int, int]:
+        blocks = node.status()["blocks"]["lifetime"]
+        return blocks["final"], blocks["orphaned"]
+
+    wait_for(f"{node.name} to count {truth}", lambda: counts() == truth, 60)
+    return truth
 
 
 class StartUp(unittest.TestCase):
@@ -97,7 +109,7 @@ class Mining(unittest.TestCase):
             self.assertEqual({block.inner_hash for block in blocks}, {miner.wallet.inner_hash})
             wait_for("the journal", lambda: {block.seal for block in blocks} <= {b["seal"] for b in journal(miner)})
             self.assertGreater(final, 0)
-            wait_for("the count of final blocks", lambda: counts(miner) == (final, 0))
+            self.assertEqual(agreed_counts(miner)[0], final)
             self.assertGreater(miner.balance(miner.wallet), 0)
             self.assertEqual(miner.balance(follower.wallet), 0)
             note(f"200 blocks in {seconds:.1f} s on {', '.join(device['kernel'] for device in devices)}")
@@ -121,14 +133,12 @@ class Mining(unittest.TestCase):
             raced = rest(first, second)
 
             # Nothing is final yet, so each node still holds every block that it made.
-            made = {}
             for node in chain.nodes:
                 wait_for("the journal", lambda node=node: all("fate" in b for b in journal(node)))  # type: ignore[misc]
                 blocks = [block for block in journal(node) if block["fate"] != "refused"]
                 headers = [header(node, "0x" + block["block_hash"]) for block in blocks]
                 self.assertEqual([h.seal for h in headers], [block["seal"] for block in blocks])
                 self.assertEqual({h.inner_hash for h in headers}, {node.wallet.inner_hash})
-                made[node] = set(headers)
                 raced = max(raced, *(block["height"] for block in blocks))
 
             first.configure(enabled=True)
@@ -136,9 +146,7 @@ class Mining(unittest.TestCase):
             rest(first, second)
             orphans = 0
             for node in chain.nodes:
-                final = best_chain(node, node.final_height())
-                truth = sum(h.inner_hash == node.wallet.inner_hash for h in final), len(made[node] - set(final))
-                wait_for(f"{node.name} to count {truth}", lambda n=node, t=truth: counts(n) == t, 60)  # type: ignore[misc]
+                truth = agreed_counts(node)
                 note(f"{node.name}: {truth[0]} final and {truth[1]} orphaned, by its own count and by the chain")
                 orphans += truth[1]
             self.assertGreater(orphans, 0, "the race made no fork, so it showed nothing")
