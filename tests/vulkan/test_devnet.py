@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import unittest
 from pathlib import Path
 
@@ -14,9 +15,11 @@ BLOCKS = 3
 
 class DevnetTest(unittest.TestCase):
     def test_mines_blocks_and_the_layers_are_silent(self) -> None:
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
         arguments = f"devnet --engine vulkan --kernel {KERNEL} --blocks {BLOCKS} --difficulty 2000 --json"
         run = subprocess.run(
-            [QUARRY, *arguments.split()],
+            [QUARRY, *arguments.split(), "--data-dir", folder.name],
             env={**os.environ, "VK_LOADER_DEBUG": "layer"},
             capture_output=True,
             text=True,
@@ -29,7 +32,8 @@ class DevnetTest(unittest.TestCase):
 
         blocks = [line for line in run.stdout.splitlines() if json.loads(line)["event"] == "block"]
         self.assertEqual([json.loads(block)["engine"] for block in blocks], ["vulkan"] * BLOCKS)
-        self.assertIn(KERNEL, run.stderr)
+        journal = map(json.loads, Path(folder.name, "blocks.jsonl").read_text().splitlines())
+        self.assertEqual({entry["kernel"] for entry in journal if "kernel" in entry}, {KERNEL})
         if not REFERENCE.exists():
             print(f"skipped: the independent check of the seals: no {REFERENCE}")
             return
