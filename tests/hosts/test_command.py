@@ -282,8 +282,8 @@ class Bench(CommandTest):
     BRIEF = "bench --seconds 0.05 --warm-up 0"
 
     def test_the_live_path(self) -> None:
-        result = json.loads(self.quarry(f"{self.BRIEF} --json --threads 1 --kernel cpu-scalar --batch-nonces 512")[0])
-        self.assertEqual((result["engine"], result["kernel"], result["batch_nonces"]), ("cpu", "cpu-scalar", 512))
+        result = json.loads(self.quarry(f"{self.BRIEF} --json --threads 1 --kernel cpu-scalar --batch-nonces 32")[0])
+        self.assertEqual((result["engine"], result["kernel"], result["batch_nonces"]), ("cpu", "cpu-scalar", 32))
         self.assertGreater(min(result["hashrate"], result["first_hash_seconds"], result["resident_bytes"]), 0)
         # Shares are Poisson. This bound fails less than once in a million runs, however few are expected.
         expected = result["verified_error"] ** -2
