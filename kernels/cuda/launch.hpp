@@ -33,9 +33,10 @@ struct Launch {
   u64 first_round[kWidth];     ///< NonceLine::first_round().
   LayerConstants first_layer;  ///< What the ten lanes that stay put give the first external layer, with its constants.
   u64 threshold;               ///< A nonce is a hit if its top bits are at most this.
+  u64 seal_below;              ///< A hit with top bits under this cuts the batch short.
   u32 first;
   u32 count;
-  /// The batch is cut short once *current_epoch, a word of mapped host memory, differs from `epoch`.
+  /// The batch is also cut short once *current_epoch, a word of mapped host memory, differs from `epoch`.
   u32 epoch;
   const volatile u32* current_epoch;
   const void* table;  ///< A copy of the kernel's Kernel::table(), aligned to 128 bytes.

@@ -2,7 +2,8 @@
 //
 // The hardware keeps carries in predicates: any number can be live, and each can be used twice, or inverted, for free.
 // PTX has a single carry flag. So a Carry leaves the flag as a 0 or 1 in a register and returns to it by adding -1,
-// in exactly the forms that ptxas recognises and turns back into a predicate.
+// in exactly the forms that ptxas recognises and turns back into a predicate. A subtraction reads that flag as the
+// hardware has it, set for "no borrow". PTX does not promise this; the self-test checks it on every card.
 //
 // Off the device the same functions are plain C++, so that the arithmetic above them is tested without a card.
 #pragma once

@@ -1,4 +1,4 @@
-// The frame of every kernel: hand out nonces, filter their hashes, stop early when told to, and report.
+// The frame of every kernel: hand out nonces, filter their hashes, stop at a seal or when told to, and report.
 //
 // Threads work in teams, which draw nonces from one counter. So whatever the shape of the grid, and however a batch
 // ends, the nonces searched are a prefix of it, and no multiprocessor idles while another has a backlog.
@@ -20,6 +20,12 @@ QUARRY_DEVICE u64 card_time_ns() {
   return time;
 }
 
+/// Leaves no nonce to draw. The teams finish those that they hold.
+QUARRY_DEVICE void cut_short(const Launch& launch) {
+  const u32 drawn = atomicMax(&launch.scratch->next, launch.count);
+  if (drawn < launch.count) launch.scratch->skipped = launch.count - drawn;
+}
+
 /// The offset in the batch of the next `Team` nonces; `count` or more when none is left.
 template <u32 Team>
 QUARRY_DEVICE u32 draw(const Launch& launch) {
@@ -27,10 +33,7 @@ QUARRY_DEVICE u32 draw(const Launch& launch) {
   const u32 offset = atomicAdd(&scratch.next, Team);
   if (offset % kPollInterval == 0 && offset < launch.count) {
     if (offset == 0) scratch.started_ns = card_time_ns();
-    if (*launch.current_epoch != launch.epoch) {
-      const u32 drawn = atomicMax(&scratch.next, launch.count);
-      if (drawn < launch.count) scratch.skipped = launch.count - drawn;
-    }
+    if (*launch.current_epoch != launch.epoch) cut_short(launch);
   }
   return offset;
 }
@@ -75,6 +78,7 @@ QUARRY_DEVICE void search(const Launch& launch, const FirstLane& first_lane) {
     if (top_bits <= launch.threshold && offset < launch.count) {
       const u32 slot = atomicAdd(&launch.scratch->found, 1);
       if (slot < kMaxHits) launch.report->hits[slot] = {launch.first + offset, top_bits};
+      if (top_bits < launch.seal_below) cut_short(launch);
     }
   }
   finish(launch);

@@ -57,7 +57,8 @@ struct Batch {
   u32 first = 0;
   u32 count = 0;  ///< At least 1, and first + count is at most kLineLength. Whole grids are fastest.
   u64 threshold = 0;
-  u32 epoch = 0;  ///< See Device::set_epoch.
+  u32 epoch = 0;       ///< See Device::set_epoch.
+  u64 seal_below = 0;  ///< A hit with top bits under this is a seal, and cuts the batch short. See Device::stops_early.
 };
 
 struct BatchResult {
@@ -90,12 +91,14 @@ class Device {
   virtual BatchResult wait(std::size_t slot) = 0;
 
   /// Cuts short every batch, running or yet to come, whose epoch is not this one. A device starts in epoch 0.
-  /// Any thread may call it: it is one store to memory. An engine that cannot stop a running batch lets it finish.
+  /// Any thread may call it: it is one store to memory.
   virtual void set_epoch(u32 epoch) noexcept = 0;
 
-  /// How long a batch should run. A hit waits half of it on average, and is lost if the template changes meanwhile, so
-  /// it is as short as the host's cost of a batch allows; shorter still where batches cannot be cut short, or a
-  /// watchdog looks on.
+  /// Whether a new epoch or a seal cuts short a batch that has been submitted. If not, it runs to its end.
+  virtual bool stops_early() const = 0;
+
+  /// How long a batch should run. Unless the device stops early, a seal and a new template must wait that out, so it is
+  /// then as short as the host's cost of a batch allows.
   virtual std::chrono::milliseconds batch_time() const = 0;
 };
 

@@ -70,6 +70,11 @@ JobBoard::Assignment JobBoard::assignment() const {
   return {closed_ || state_.pause || state_.sealed_at ? nullptr : state_.latest, epoch_};
 }
 
+Instant JobBoard::end_of(u32 epoch) const {
+  const std::lock_guard lock(mutex_);
+  return epoch_ - epoch <= epoch_ends_.size() ? epoch_ends_[epoch % epoch_ends_.size()] : Instant{};
+}
+
 void JobBoard::offer(Find find) {
   {
     const std::lock_guard lock(mutex_);
@@ -94,6 +99,7 @@ bool JobBoard::accept(Find find) {
 }
 
 void JobBoard::cut_batches_short() {
+  epoch_ends_[epoch_ % epoch_ends_.size()] = Clock::now();
   const u32 epoch = ++epoch_;
   for (const Subscription* subscription : subscriptions_) subscription->device_.set_epoch(epoch);
 }

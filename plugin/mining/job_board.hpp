@@ -1,6 +1,7 @@
 // Where the host's latest template meets the workers' seals.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <memory>
 #include <mutex>
@@ -86,6 +87,8 @@ class JobBoard {
 
   u32 epoch() const { return epoch_; }
   Assignment assignment() const;
+  /// When a past epoch ended. For one too old to be remembered, the start of the clock.
+  Instant end_of(u32 epoch) const;
   /// The first seal that wins the standing job, whichever job it was found for, ends the search. Others are stale.
   void offer(Find find);
 
@@ -104,6 +107,7 @@ class JobBoard {
   std::optional<Find> untaken_;
   Doorbell taker_;
   std::atomic<u32> epoch_ = 0;
+  std::array<Instant, 256> epoch_ends_{};  ///< By epoch, in a ring.
   std::vector<Subscription*> subscriptions_;
 };
 

@@ -12,7 +12,7 @@ namespace quarry {
 /// One batch, once it has been checked.
 struct BatchRecord {
   u32 hashes = 0;
-  bool lost = false;  ///< It ended after its job did.
+  u32 lost = 0;  ///< Of `hashes`, those whose seal would have come after its job had ended.
   ShareCount shares;
   double verified_hashes = 0;
   Instant began;
@@ -51,7 +51,7 @@ class Meter {
   void record(const BatchRecord& batch) {
     const std::lock_guard lock(mutex_);
     totals_.hashes += batch.hashes;
-    totals_.hashes_lost += batch.lost ? batch.hashes : 0;
+    totals_.hashes_lost += batch.lost;
     totals_.shares_checked += batch.shares.right + batch.shares.wrong;
     totals_.shares_wrong += batch.shares.wrong;
     totals_.shares_expected += batch.shares.expected;

@@ -3,6 +3,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "plugin/mining/self_test.hpp"
 
 namespace quarry {
@@ -133,6 +135,7 @@ void Search::launch(bool on_trial) {
   Batch batch = lines_.next(job.pre_hash, count);
   batch.threshold = filter_threshold(job.target, count, started - launched_at_.value_or(started));
   batch.epoch = assignment_.epoch;
+  batch.seal_below = top_bits(job.target);
   device_.submit(next_slot_, batch);
 
   const bool opens_job = assignment_.job != launched_job_ && job.posted_at >= *ready_since_;
@@ -152,7 +155,8 @@ void Search::land() {
   BatchResult result = device_.wait(flight.slot);
   const Instant ended = Clock::now();
   const bool superseded = board_.epoch() != batch.epoch;
-  if (result.searched > batch.count || (result.searched < batch.count && !superseded)) {
+  const bool sealed = std::ranges::any_of(result.hits, [&](const Hit& hit) { return hit.top_bits < batch.seal_below; });
+  if (result.searched > batch.count || (result.searched < batch.count && !superseded && !sealed)) {
     throw Failure(WorkerFault::Kind::kUntrusted,
                   fmt::format("it claimed {} nonces of a batch of {}", result.searched, batch.count));
   }
@@ -167,7 +171,7 @@ void Search::land() {
     // Counting back from the host's wake-up can only place the device's first hash too late.
     const Instant began = std::clamp<Instant>(ended - result.busy, flight.submitted, ended);
     order_.meter->record({.hashes = result.searched,
-                          .lost = superseded,
+                          .lost = superseded ? hashes_lost(batch, result, ended) : 0,
                           .shares = shares,
                           .verified_hashes = shares.right / hit_chance(batch.threshold),
                           .began = began,
@@ -178,6 +182,13 @@ void Search::land() {
   }
   if (const auto evidence = judge_.weigh(shares)) throw Failure(WorkerFault::Kind::kUntrusted, *evidence);
   learn(flight, result, ended);
+}
+
+u32 Search::hashes_lost(const Batch& batch, const BatchResult& result, Instant ended) const {
+  // A device that stops at a seal had its chance for as long as the epoch lasted.
+  const Duration too_late = std::max(ended - board_.end_of(batch.epoch), Duration::zero());
+  if (!device_.stops_early() || too_late >= result.busy) return result.searched;
+  return static_cast<u32>(result.searched * (in_seconds(too_late) / in_seconds(result.busy)));
 }
 
 void Search::learn(const Flight& flight, const BatchResult& result, Instant ended) {

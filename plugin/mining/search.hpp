@@ -45,6 +45,8 @@ class Search {
   void prove(std::size_t variant);
   void launch(bool on_trial);
   void land();
+  /// Of a batch that ended after its epoch did.
+  u32 hashes_lost(const Batch& batch, const BatchResult& result, Instant ended) const;
   void learn(const Flight& flight, const BatchResult& result, Instant ended);
   void finish_tuning();
   void sleep(std::optional<Instant> until);

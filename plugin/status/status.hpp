@@ -61,7 +61,7 @@ struct DeviceStatus {
   u64 shares_checked = 0;
   u64 shares_wrong = 0;        ///< Of those checked.
   double shares_expected = 0;  ///< How many the counted hashes hold, on average.
-  u64 hashes_lost = 0;         ///< Of `hashes`, those spent on a template that had been replaced.
+  u64 hashes_lost = 0;         ///< Of `hashes`, those whose seal would have come too late for its template.
 
   std::optional<double> temperature_celsius;
   std::optional<double> power_watts;

@@ -58,6 +58,11 @@ inline void check_searching(Device& device) {
   check_result(few, device.wait(1));
   check_result(flood, device.wait(0));
 
+  const Batch sealing{.line = line, .count = 1000, .threshold = kEveryNonce / 4, .seal_below = kEveryNonce / 8};
+  const BatchResult sealed = search(device, sealing);
+  CHECK((sealed.searched < sealing.count) == device.stops_early());
+  check_result({line, 0, sealed.searched, sealing.threshold}, sealed);
+
   device.set_epoch(1);
   const BatchResult stale = search(device, {line, 0, kLineLength, kEveryNonce, 0});
   CHECK(stale.searched == 0);

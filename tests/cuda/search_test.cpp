@@ -140,6 +140,20 @@ TEST_CASE("a new epoch cuts short the running batch and the queued one") {
   });
 }
 
+TEST_CASE("a seal cuts its batch short, and a share does not") {
+  for_each_variant([](Device& device) {
+    constexpr u64 kFilter = kEveryNonce >> 10;
+    const Batch sealing{.line = test_line(), .count = kLineLength, .threshold = kFilter, .seal_below = kFilter};
+    const BatchResult cut = run_batch(device, sealing);
+    REQUIRE(cut.searched <= 16 * device.grid() + (1U << 14));
+    CHECK(cut.found > 0);
+    check_hits(sealing, cut);
+
+    const u32 count = 2 * device.grid() + 77;
+    check_batch(device, {.line = test_line(), .count = count, .threshold = kFilter, .seal_below = 1});
+  });
+}
+
 TEST_CASE("a host's own CUDA context stays current and usable") {
   for (const DeviceInfo& card : cards_under_test()) {
     const cuda::Driver driver;

@@ -169,7 +169,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, std::size_t size) {
   using namespace quarry;
   machine = std::make_shared<test::FakeMachine>();
   machine->add(EngineKind::kCuda, 1).info.variants = {{"cuda"}, {"cuda-loop"}};
-  machine->add(EngineKind::kVulkan, 1).cuts_batches_short = false;
+  machine->add(EngineKind::kVulkan, 1).stops_early = false;
   for (test::FakeCard& card : machine->cards) card.batch_delay = 100us;
   Script(data, size).run();
   return 0;

@@ -53,6 +53,7 @@ class FakeDevice final : public Device {
   }
 
   u32 grid() const override { return FakeCard::kGrid; }
+  bool stops_early() const override { return card_.stops_early; }
   std::chrono::milliseconds batch_time() const override { return 10ms; }
   void set_epoch(u32 epoch) noexcept override { epoch_ = epoch; }
 
@@ -86,11 +87,13 @@ class FakeDevice final : public Device {
 
   BatchResult search(const Batch& batch, Fault fault) const {
     BatchResult result;
-    for (; result.searched < batch.count && (epoch_ == batch.epoch || !card_.cuts_batches_short); ++result.searched) {
+    for (bool sealed = false; result.searched < batch.count; ++result.searched) {
+      if (card_.stops_early && (sealed || epoch_ != batch.epoch)) break;
       if (fault == Fault::kNoHits) continue;
       const u32 nonce = batch.first + result.searched;
       const u64 bits = batch.line.exact_top_bits(nonce) ^ (card_.miscomputing.contains(variant_->kernel) ? 1 : 0);
       if (bits <= batch.threshold || fault == Fault::kFlood) result.hits.push_back({nonce, bits});
+      sealed = bits <= batch.threshold && bits < batch.seal_below;
     }
     if (fault == Fault::kInventedHits) result.hits.insert(result.hits.end(), {{batch.first, 0}, {~u32{0}, 0}});
     result.found = fault == Fault::kFlood ? 100 * kMaxHits : static_cast<u32>(result.hits.size());

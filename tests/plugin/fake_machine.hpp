@@ -42,7 +42,7 @@ struct FakeCard {
   std::map<std::string, double> speed;  ///< By "kernel shape", as a multiple of kRate. 1 if not listed.
   std::set<std::string> miscomputing;   ///< Kernels that fail the self-test.
   std::set<std::string> unloadable;     ///< Kernels that the driver refuses.
-  bool cuts_batches_short = true;
+  bool stops_early = true;
   std::size_t launches_kept = 1000;
   std::chrono::microseconds batch_delay{500};
   /// Sees each mining batch as the host gets it, with a number that is unique to the open device.

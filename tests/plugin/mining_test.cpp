@@ -18,7 +18,7 @@ struct OneCard : Rig {
 
   /// Leaves the card stuck on a batch of template `id` that is full of seals.
   void hold_a_winning_batch(u64 id) {
-    card.cuts_batches_short = false;
+    card.stops_early = false;
     start();
     await(DeviceState::kIdle);
     card.fault = Fault::kHungBatch;
@@ -70,6 +70,7 @@ TEST_CASE_METHOD(OneCard, "a template gets one seal, and another only if that is
 TEST_CASE_METHOD(OneCard, "more hits than result slots give one seal") {
   card.fault = GENERATE(Fault::kNone, Fault::kFlood);
   card.speed["cuda"] = 1000;
+  card.stops_early = false;
   start(R"("batch_nonces": 5000)");
   u64 id = 0;
   do {
@@ -93,6 +94,26 @@ TEST_CASE_METHOD(OneCard, "a hit whose template is replaced in flight is stale, 
   await([&] { return status().stale_seals == 1 && device().hashes_lost == FakeCard::kGrid; });
   CHECK(device().shares_wrong == 0);
   CHECK_FALSE(inbox.take_seal({}));
+}
+
+TEST_CASE_METHOD(OneCard, "a batch that stops at its seal is no fault, and counts only what it searched") {
+  start();
+  post(1, Difficulty(1));
+  await_seal();
+  await([&] { return device().hashes > 0; });
+  CHECK(device().hashes == 1);
+  CHECK(device().hashes_lost == 0);
+  CHECK(device().faults == 0);
+}
+
+TEST_CASE_METHOD(OneCard, "a new template costs a whole batch, or only what follows it if the card stops early") {
+  card.stops_early = GENERATE(true, false);
+  card.speed["cuda"] = 1e-6;  // So a batch claims to have taken 40 minutes, and the template comes at its very end.
+  card.on_result = [&](u64, const Batch&, const BatchResult&) { miner->pause(PauseReason::kSyncing); };
+  start(R"("pipelined": false)");
+  post(1);
+  await([&] { return device().hashes == FakeCard::kGrid; });
+  CHECK(device().hashes_lost == (card.stops_early ? 0 : FakeCard::kGrid));
 }
 
 TEST_CASE_METHOD(OneCard, "a hit in flight still wins if the same block is posted again") {

@@ -48,13 +48,16 @@ class CpuDevice final : public Device {
 
     BatchResult result;
     std::array<u64, cpu::kRun> lane{};
-    while (result.searched < batch.count && epoch_.load(std::memory_order_relaxed) == batch.epoch) {
+    bool sealed = false;
+    while (result.searched < batch.count && !sealed && epoch_.load(std::memory_order_relaxed) == batch.epoch) {
       const u32 first = batch.first + result.searched;
       const u32 count = std::min(cpu::kRun, batch.count - result.searched);
       kernel_.value().hash(first_round.data(), first, lane.data());
       for (u32 i = 0; i < count; ++i) {
         const u64 top_bits = __builtin_bswap64(Felt(lane[i]).value());
-        if (top_bits <= batch.threshold && result.found++ < kMaxHits) result.hits.push_back({first + i, top_bits});
+        if (top_bits > batch.threshold) continue;
+        if (result.found++ < kMaxHits) result.hits.push_back({first + i, top_bits});
+        sealed = sealed || top_bits < batch.seal_below;
       }
       result.searched += count;
     }
@@ -64,7 +67,9 @@ class CpuDevice final : public Device {
 
   void set_epoch(u32 epoch) noexcept override { epoch_.store(epoch, std::memory_order_relaxed); }
 
-  /// A hit waits for its batch to end, and a batch costs next to nothing to start.
+  bool stops_early() const override { return true; }
+
+  /// A batch costs next to nothing to start, and a short one keeps the counts and the duty cycle smooth.
   std::chrono::milliseconds batch_time() const override { return std::chrono::milliseconds(4); }
 
  private:

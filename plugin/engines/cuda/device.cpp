@@ -15,8 +15,8 @@
 namespace quarry::cuda {
 namespace {
 
-/// Long enough that waking for each batch costs about 1% of a core. No longer, since a seal waits for its batch to end.
-constexpr std::chrono::milliseconds kBatchTime{30};
+/// Long enough that waking for each batch costs under 1% of a core.
+constexpr std::chrono::milliseconds kBatchTime{50};
 
 /// All that the host and the card share, in one allocation.
 struct Exchange {
@@ -99,6 +99,7 @@ class CudaDevice final : public Device {
     Launch& launch = slot.launch;
     set_line(launch, batch.line);
     launch.threshold = batch.threshold;
+    launch.seal_below = batch.seal_below;
     launch.first = batch.first;
     launch.count = batch.count;
     launch.epoch = batch.epoch;
@@ -130,6 +131,7 @@ class CudaDevice final : public Device {
 
   void set_epoch(u32 epoch) noexcept override { std::atomic_ref(exchange_.on_host->epoch).store(epoch); }
 
+  bool stops_early() const override { return true; }
   std::chrono::milliseconds batch_time() const override { return kBatchTime; }
 
  private:

@@ -54,6 +54,8 @@ class VulkanDevice final : public Device {
 
   void set_epoch(u32 epoch) noexcept override { epoch_.store(epoch, std::memory_order_relaxed); }
 
+  bool stops_early() const override { return false; }
+
   /// A new template waits for up to two batches, and each batch costs the card a gap of some microseconds.
   std::chrono::milliseconds batch_time() const override { return std::chrono::milliseconds(8); }
 

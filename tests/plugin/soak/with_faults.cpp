@@ -51,7 +51,7 @@ class FaultSoak {
   explicit FaultSoak(const std::filesystem::path& folder) : config_(folder / "node.json") {
     for (const u8 bus : {u8{1}, u8{2}, u8{3}}) {
       if (bus != 3) machine_->add(EngineKind::kCuda, bus).info.variants = {{"cuda"}, {"cuda-loop"}};
-      machine_->add(EngineKind::kVulkan, bus).cuts_batches_short = false;
+      machine_->add(EngineKind::kVulkan, bus).stops_early = false;
     }
     for (FakeCard& card : machine_->cards) {
       card.batch_delay = 50us;

@@ -116,7 +116,7 @@ struct CUctx_st {
     const std::atomic_ref epoch(*const_cast<u32*>(launch.current_epoch));
     cuda::Report& report = *launch.report;
     report.searched = report.found = 0;
-    while (true) {
+    for (bool sealed = false; !sealed;) {
       world().changed.wait(lock, [&] { return card().fault != Fault::kHungBatch || closing; });
       const Fault fault = card().fault;
       if (fault == Fault::kStickyError) boot->trapped = true;
@@ -126,7 +126,7 @@ struct CUctx_st {
       const u32 step = std::min(launch.count - report.searched, rate == 0 ? 256 : rate / 500 + 1);
       counters().hashes += step;
       lock.unlock();
-      search(launch, step, fault);
+      sealed = search(launch, step, fault);
       if (rate != 0)
         std::this_thread::sleep_until(start + std::chrono::microseconds(report.searched * 1'000'000L / rate));
       lock.lock();

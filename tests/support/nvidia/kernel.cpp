@@ -34,9 +34,11 @@ u64 top_bits_of(const cuda::Launch& launch, u32 nonce) {
 
 }  // namespace
 
-void search(const cuda::Launch& launch, u32 count, Fault fault) {
+bool search(const cuda::Launch& launch, u32 count, Fault fault) {
   cuda::Report& report = *launch.report;
+  bool sealed = false;
   const auto add = [&](Hit hit) {
+    sealed = sealed || hit.top_bits < launch.seal_below;
     if (report.found < kMaxHits) report.hits[report.found] = hit;
     ++report.found;
   };
@@ -52,6 +54,7 @@ void search(const cuda::Launch& launch, u32 count, Fault fault) {
       add({nonce, top});
     }
   }
+  return sealed;
 }
 
 }  // namespace quarry::test::nvidia

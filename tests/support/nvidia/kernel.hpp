@@ -7,6 +7,7 @@
 namespace quarry::test::nvidia {
 
 /// Hashes the next `count` nonces of the launch on the CPU, and adds them to its report as a card with `fault` would.
-void search(const cuda::Launch& launch, u32 count, Fault fault);
+/// Gives whether one of them ends the batch.
+bool search(const cuda::Launch& launch, u32 count, Fault fault);
 
 }  // namespace quarry::test::nvidia
