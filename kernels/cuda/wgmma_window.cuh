@@ -65,7 +65,8 @@ class SharedWindow {
   /// Gives a fragment of digits for each two forms of each tile.
   template <int Forms, int Tiles>
   QUARRY_DEVICE void multiply(int first_form, int slots, int first_tile, Fragment* digits) const {
-    Fragment sums[Tiles][Forms];
+    // The first product ignores these zeros. Left unset, two calls' sums are one to ptxas, and it drops a product.
+    Fragment sums[Tiles][Forms] = {};
     __syncwarp();
     wgmma_begin();
 #pragma unroll

@@ -15,6 +15,7 @@ namespace quarry::cuda {
 /// Copies the table to the start of the block's shared memory, and returns its address. The rest is for the windows.
 QUARRY_DEVICE u32 share_table(const void* table) {
   extern __shared__ __align__(128) uint4 shared[];
+#pragma unroll 1
   for (u32 i = threadIdx.x; i < sizeof(MatrixTable) / sizeof(uint4); i += blockDim.x) {
     shared[i] = static_cast<const uint4*>(table)[i];
   }
