@@ -74,6 +74,9 @@ QUARRY_DEVICE void wgmma_wait() {
 /// Keeps the compiler from reading sums before the wgmma_wait() above this call.
 QUARRY_DEVICE void settle(Fragment& sums) { asm volatile("" : QUARRY_FRAGMENT("+r", sums)::"memory"); }
 
+/// Keeps ptxas from moving instructions across it. It only ticks a profiling counter.
+QUARRY_DEVICE void scheduling_barrier() { asm volatile("pmevent 0;" ::: "memory"); }
+
 /// Starts s = a b, or s += a b, for two tiles of columns.
 QUARRY_DEVICE void wgmma(Fragment (&s)[2], Operand a, Operand b, bool accumulate) {
   asm volatile(

@@ -50,6 +50,7 @@ class SharedWindow {
     for (int tile = 0; tile < 2; ++tile) {
       Fragment digits[kWindowSlots];
       multiply<6, 1>(step.first_form, step.slots, tile, digits);
+      scheduling_barrier();  // Or ptxas overlaps the halves, runs out of registers, and waits on every product.
       multiply<6, 1>(step.first_form + 6, step.slots, tile, digits + 3);
 #pragma unroll
       for (int slot = 0; slot < kWindowSlots; ++slot) send(digits[slot], slot, tile);
