@@ -20,7 +20,7 @@ std::vector<Kernel> kernels_for(int architecture) {
   }
   if (architecture == 90) {
     kernels.insert(kernels.begin(),
-                   {"cuda-wgmma", "896", "quarry_wgmma", kWgmmaThreads, kWgmmaSharedBytes, matrix_table});
+                   {"cuda-wgmma", "768", "quarry_wgmma", kWgmmaThreads, kWgmmaSharedBytes, matrix_table});
   }
   return kernels;
 }

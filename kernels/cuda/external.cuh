@@ -52,7 +52,7 @@ QUARRY_DEVICE void mix_block(u64* x) {
 /// t f^2 = t f - t, and neither word's carry is kept: wrong with a chance of 2t / 2^32.
 QUARRY_DEVICE u64 unwrap(u64 wrapped, u32 estimate) {
   const u32 t_in_byte_1 = dot_bytes(high(wrapped), 0xff00'0000, estimate);
-  return join(dot_bytes(t_in_byte_1, 0xff00, low(wrapped)), dot_bytes(t_in_byte_1, 0x0100, high(wrapped)));
+  return join(dot_bytes(t_in_byte_1, 0xff00, low(wrapped)), high(wrapped) + (t_in_byte_1 >> 8));
 }
 
 /// x = the external matrix times x, plus the constants.

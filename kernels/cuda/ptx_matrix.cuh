@@ -74,9 +74,6 @@ QUARRY_DEVICE void wgmma_wait() {
 /// Keeps the compiler from reading sums before the wgmma_wait() above this call.
 QUARRY_DEVICE void settle(Fragment& sums) { asm volatile("" : QUARRY_FRAGMENT("+r", sums)::"memory"); }
 
-/// Keeps ptxas from moving instructions across it. It only ticks a profiling counter.
-QUARRY_DEVICE void scheduling_barrier() { asm volatile("pmevent 0;" ::: "memory"); }
-
 /// Starts s = a b, or s += a b, for two tiles of columns.
 QUARRY_DEVICE void wgmma(Fragment (&s)[2], Operand a, Operand b, bool accumulate) {
   asm volatile(
@@ -86,14 +83,17 @@ QUARRY_DEVICE void wgmma(Fragment (&s)[2], Operand a, Operand b, bool accumulate
       : "l"(a.descriptor()), "l"(b.descriptor()), "r"(u32{accumulate}));
 }
 
-/// The same for six.
-QUARRY_DEVICE void wgmma(Fragment (&s)[6], Operand a, Operand b, bool accumulate) {
+/// The same for twelve.
+QUARRY_DEVICE void wgmma(Fragment (&s)[12], Operand a, Operand b, bool accumulate) {
   asm volatile(
-      "{ .reg .pred p; setp.ne.u32 p, %26, 0;"
-      "wgmma.mma_async.sync.aligned.m64n48k32.s32.u8.u8 {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11,"
-      "%12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23}, %24, %25, p; }"
+      "{ .reg .pred p; setp.ne.u32 p, %50, 0;"
+      "wgmma.mma_async.sync.aligned.m64n96k32.s32.u8.u8 {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11,"
+      "%12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29,"
+      "%30, %31, %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47}, %48, %49, p; }"
       : QUARRY_FRAGMENT("+r", s[0]), QUARRY_FRAGMENT("+r", s[1]), QUARRY_FRAGMENT("+r", s[2]),
-        QUARRY_FRAGMENT("+r", s[3]), QUARRY_FRAGMENT("+r", s[4]), QUARRY_FRAGMENT("+r", s[5])
+        QUARRY_FRAGMENT("+r", s[3]), QUARRY_FRAGMENT("+r", s[4]), QUARRY_FRAGMENT("+r", s[5]),
+        QUARRY_FRAGMENT("+r", s[6]), QUARRY_FRAGMENT("+r", s[7]), QUARRY_FRAGMENT("+r", s[8]),
+        QUARRY_FRAGMENT("+r", s[9]), QUARRY_FRAGMENT("+r", s[10]), QUARRY_FRAGMENT("+r", s[11])
       : "l"(a.descriptor()), "l"(b.descriptor()), "r"(u32{accumulate}));
 }
 

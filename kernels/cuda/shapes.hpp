@@ -9,11 +9,11 @@ inline constexpr u32 kWarpSize = 32;
 /// The four warps that run a wgmma together.
 inline constexpr u32 kGroupSize = 4 * kWarpSize;
 
-// The largest block of each kernel. It sets the registers that a thread may have: 72, 80, 128 and 72.
+// The largest block of each kernel. It sets the registers that a thread may have: 72, 80, 128 and 80.
 inline constexpr u32 kUnrolledThreads = 896;
 inline constexpr u32 kLoopThreads = 768;
 inline constexpr u32 kMatrixThreads = 512;
-inline constexpr u32 kWgmmaThreads = 896;
+inline constexpr u32 kWgmmaThreads = 768;
 
 /// One slot for each nonce of a warp.
 inline constexpr u32 kStageBytes = kWarpSize * 32;

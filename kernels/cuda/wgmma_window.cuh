@@ -43,15 +43,13 @@ class SharedWindow {
     receive(forms, step.next_slot);
   }
 
-  /// The lanes' digits take the whole window. Half a tile's sums at a time is what the registers hold.
+  /// The lanes' digits take the whole window. One tile's sums at a time is what the registers hold.
   QUARRY_DEVICE void evaluate(Step step, Sum (&forms)[kWidth]) const {
     publish_to_wgmma();
 #pragma unroll
     for (int tile = 0; tile < 2; ++tile) {
       Fragment digits[kWindowSlots];
-      multiply<6, 1>(step.first_form, step.slots, tile, digits);
-      scheduling_barrier();  // Or ptxas overlaps the halves, runs out of registers, and waits on every product.
-      multiply<6, 1>(step.first_form + 6, step.slots, tile, digits + 3);
+      multiply<kWidth, 1>(step.first_form, step.slots, tile, digits);
 #pragma unroll
       for (int slot = 0; slot < kWindowSlots; ++slot) send(digits[slot], slot, tile);
     }
@@ -66,7 +64,7 @@ class SharedWindow {
   /// Gives a fragment of digits for each two forms of each tile.
   template <int Forms, int Tiles>
   QUARRY_DEVICE void multiply(int first_form, int slots, int first_tile, Fragment* digits) const {
-    // The first product ignores these zeros. Left unset, two calls' sums are one to ptxas, and it drops a product.
+    // The first product ignores these zeros. Left unset, ptxas may take two calls' sums for one, and drop a product.
     Fragment sums[Tiles][Forms] = {};
     __syncwarp();
     wgmma_begin();

@@ -28,10 +28,10 @@ std::vector<u32> launch_constants(int architecture, const BlockLaunch& launch) {
   return bank;
 }
 
-/// These only order, delay or count other instructions.
+/// These only order or delay other instructions.
 bool only_waits(const Instruction& instruction) {
-  static const std::set<std::string_view> kOpcodes = {"BMOV", "CCTL",   "CGAERRBAR", "ERRBAR",   "FENCE", "MEMBAR",
-                                                      "NOP",  "PMTRIG", "WARPGROUP", "WARPSYNC", "YIELD", "BSYNC"};
+  static const std::set<std::string_view> kOpcodes = {"BMOV", "CCTL",      "CGAERRBAR", "ERRBAR", "FENCE", "MEMBAR",
+                                                      "NOP",  "WARPGROUP", "WARPSYNC",  "YIELD",  "BSYNC"};
   return kOpcodes.contains(instruction.opcode);
 }
 
