@@ -52,7 +52,10 @@ QUARRY_DEVICE void mix_block(u64* x) {
 /// t f^2 = t f - t, and neither word's carry is kept: wrong with a chance of 2t / 2^32.
 QUARRY_DEVICE u64 unwrap(u64 wrapped, u32 estimate) {
   const u32 t_in_byte_1 = dot_bytes(high(wrapped), 0xff00'0000, estimate);
-  return join(dot_bytes(t_in_byte_1, 0xff00, low(wrapped)), high(wrapped) + (t_in_byte_1 >> 8));
+  const u32 lower = dot_bytes(t_in_byte_1, 0xff00, low(wrapped));
+  // A shift and an addition are one instruction on the adder of halves alone.
+  return join(lower, kAdder == Adder::kHalves ? high(wrapped) + (t_in_byte_1 >> 8)
+                                              : dot_bytes(t_in_byte_1, 0x0100, high(wrapped)));
 }
 
 /// x = the external matrix times x, plus the constants.

@@ -15,7 +15,7 @@ function(quarry_shader target name)
       OUTPUT ${spirv}
       COMMAND ${QUARRY_GLSLANG} --quiet --target-env vulkan1.1 -DQUARRY_INT64=$<EQUAL:${bits},64> -I${includes}
               -I${generated} -o ${spirv} ${CMAKE_CURRENT_SOURCE_DIR}/${name}.comp
-      DEPENDS ${name}.comp ${includes}/field.glsl ${includes}/launch.glsl ${includes}/word.glsl
+      DEPENDS ${name}.comp ${includes}/field.glsl ${includes}/field_u${bits}.glsl ${includes}/launch.glsl ${includes}/word.glsl
               quarry_shader_constants ${generated}/constants.glsl
       VERBATIM)
     quarry_embed(${target} ${name}_u${bits} ${spirv})

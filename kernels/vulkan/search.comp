@@ -52,8 +52,9 @@ void partial_round(uint round) {
   FOR_LANES(2, total = add(total, term(lanes[i])))
   total = add(total, term(output0));
   const Sum with_constant = add(total, term(word(schedule.partial[round])));
-  lanes[0] = scale_add(output0, kDiagonalSizes[0], kDiagonalFlips[0], with_constant);
-  FOR_LANES(1, lanes[i] = scale_add(lanes[i], kDiagonalSizes[i], kDiagonalFlips[i], total))
+  lanes[0] = scale_add(output0, kDiagonalSizes[0], kDiagonalFlips[0], addend(with_constant));
+  const Addend plain = addend(total);
+  FOR_LANES(1, lanes[i] = scale_add(lanes[i], kDiagonalSizes[i], kDiagonalFlips[i], plain))
 }
 
 /// Lane 0 of the final state.

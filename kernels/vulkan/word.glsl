@@ -43,4 +43,3 @@ Word word(uint low, uint high) { return word(uvec2(low, high)); }
 Word widen(uint x) { return word(x, 0); }
 uint low(Word x) { return halves(x).x; }
 uint high(Word x) { return halves(x).y; }
-Word multiply_add(uint a, uint b, Word c) { return add(product(a, b), c); }

@@ -23,19 +23,17 @@ Word apply(uint function, Word a, Word b) {
     case 0: return add(a, b);
     case 1: return subtract(a, b);
     case 2: return product(low(a), high(b));
-    case 3: return multiply_add(low(a), high(a), b);
-    case 4: return canonical(a);
-    case 5: return fold(low(a), high(a), low(b), high(b));
-    case 6: return multiply(a, b);
-    case 7: return multiply(a, a);
-    case 8: {
+    case 3: return canonical(a);
+    case 4: return multiply(a, b);
+    case 5: return square(a);
+    case 6: {
       Tally sum = tally(a);
       for (uint i = 0; i < 30; ++i) sum = add(sum, tally(b));
       return reduce(sum);
     }
   }
-  const uint lane = function - 9;
-  return scale_add(a, kDiagonalSizes[lane], kDiagonalFlips[lane], repeated(b, kWidth + 1));
+  const uint lane = function - 7;
+  return scale_add(a, kDiagonalSizes[lane], kDiagonalFlips[lane], addend(repeated(b, kWidth + 1)));
 }
 
 void main() {

@@ -56,9 +56,7 @@ std::vector<Function> functions() {
       {"add", false, [](u128 a, u128 b) { return a + b; }},
       {"subtract", false, [](u128 a, u128 b) { return a - b; }},
       {"product", false, [](u128 a, u128 b) { return (a & kEpsilon) * (b >> 32); }},
-      {"multiply_add", false, [](u128 a, u128 b) { return (a & kEpsilon) * (a >> 32) + b; }},
       {"canonical", false, [](u128 a, u128) { return a % kModulus; }},
-      {"fold", true, [](u128 a, u128 b) { return a + (b << 64); }},
       {"multiply", true, [](u128 a, u128 b) { return a * b; }},
       {"square", true, [](u128 a, u128) { return a * a; }},
       {"reduce", true, [](u128 a, u128 b) { return a + 30 * b; }},
@@ -72,15 +70,25 @@ std::vector<Function> functions() {
   return all;
 }
 
-/// Whether `found` is right, or wrong as field.glsl allows: in fold's two cases, or by one carry of 2^64 where the
-/// answer is close to 0 or p.
-bool acceptable(const Function& function, u128 answer, u64 found) {
+/// Whether a half of `x` is within 64 of wrapping.
+bool near_a_wrap(u64 x) { return static_cast<u32>(x + 64) < 128 || static_cast<u32>((x >> 32) + 64) < 128; }
+
+/// Whether `found` is right, or wrong as field.glsl allows: near a wrap, and by a carry out of either half or both.
+bool acceptable(const Function& function, u128 a, u128 b, u64 found) {
+  const u128 answer = function.answer(a, b);
   if (!function.in_field) return found == static_cast<u64>(answer);
-  const auto r2 = static_cast<u32>(answer >> 64), r3 = static_cast<u32>(answer >> 96);
-  if (r3 == kEpsilon || r2 + r3 == kEpsilon) return true;
-  const auto right = static_cast<u64>(answer % kModulus);
-  const Felt error = Felt(found) - right;
-  return error == 0 || (std::min(right, kModulus - right) < u64{1} << 38 && (error == kEpsilon || -error == kEpsilon));
+  const Felt error = Felt(found) - static_cast<u64>(answer % kModulus);
+  if (error == 0) return true;
+  // scale_add may reduce its addend first, and so drop two carries of a kind.
+  const bool addend_near =
+      function.name.starts_with("scale_add") && near_a_wrap(static_cast<u64>((kWidth + 1) * b % kModulus));
+  if (!near_a_wrap(found) && !addend_near && answer >> 96 < kEpsilon - 64) return false;
+  for (u64 lower = 0; lower <= 2; ++lower) {
+    for (const Felt upper : {Felt(0), Felt(1), Felt(2), -Felt(1), -Felt(2)}) {
+      if (error == Felt(lower << 32) + upper * kEpsilon) return true;
+    }
+  }
+  return false;
 }
 
 void check_function(Runner& runner, VkPipeline pipeline, const Function& function, u64 number,
@@ -91,7 +99,7 @@ void check_function(Runner& runner, VkPipeline pipeline, const Function& functio
     for (u32 i = 0; i < kMaxHits; ++i) {
       const u64 a = words[(first + i) / words.size()], b = words[(first + i) % words.size()];
       const u64 found = report.hits[i].top_bits;
-      if (report.hits[i].nonce == first + i && acceptable(function, function.answer(a, b), found)) continue;
+      if (report.hits[i].nonce == first + i && acceptable(function, a, b, found)) continue;
       FAIL(function.name << std::hex << " of " << a << " and " << b << " gave " << found);
     }
   }
