@@ -10,6 +10,12 @@ void full_round(State& state, const State& constants) {
 
 }  // namespace
 
+// Not in the header, where the linker could take its one copy from a file that is not optimised.
+Felt sbox(Felt x) {
+  const Felt square = x * x;
+  return (square * x) * (square * square);
+}
+
 State external_layer(const State& state) {
   State mixed;
 #pragma GCC unroll 12

@@ -5,10 +5,8 @@
 
 namespace quarry {
 
-constexpr Felt sbox(Felt x) {
-  const Felt square = x * x;
-  return (square * x) * (square * square);
-}
+/// x^7.
+Felt sbox(Felt x);
 
 /// The external matrix times `state`.
 State external_layer(const State& state);
