@@ -89,6 +89,7 @@ Instruction parse_instruction(const std::string& text) {
 }
 
 std::string output_of(const std::string& command) {
+  // NOLINTNEXTLINE(bugprone-command-processor): the one command is a literal, and its path comes in a variable.
   std::unique_ptr<FILE, int (*)(FILE*)> pipe(popen(command.c_str(), "r"), pclose);
   std::string output;
   std::array<char, 1 << 16> block{};
