@@ -51,6 +51,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(libuv REQUIRED IMPORTED_TARGET libuv)
 include(cmake/Cuda.cmake)
 include(cmake/Embed.cmake)
+include(cmake/Precompile.cmake)
 include(cmake/RapidJson.cmake)
 
 add_subdirectory(kernels)
@@ -58,8 +59,12 @@ add_subdirectory(config)
 add_subdirectory(plugin)
 add_subdirectory(node_glue)
 # Small files spend most of their build and lint time on the same standard headers, so these are compiled eight at a time.
-set_target_properties(quarry_config quarry_core quarry_engine_cuda quarry_engine_vulkan quarry_http quarry_journal
-                      quarry_sensors quarry_status PROPERTIES UNITY_BUILD ON)
+set(small_files quarry_config quarry_core quarry_engine_cuda quarry_engine_vulkan quarry_http quarry_journal
+                quarry_sensors quarry_status)
+set_target_properties(${small_files} PROPERTIES UNITY_BUILD ON)
+quarry_precompiled_header(standard_headers)
+quarry_use_precompiled(standard_headers ${small_files} quarry_command quarry_engine_cpu quarry_host quarry_subcommands
+                       quarry_system)
 # Alone in its object, so that a program that never calls the ABI need not define make_environment().
 set_source_files_properties(plugin/abi.cpp TARGET_DIRECTORY quarry_core PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 include(cmake/Install.cmake)

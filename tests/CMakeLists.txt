@@ -5,6 +5,12 @@ target_compile_options(quarry_test_main PRIVATE -O0)
 target_link_libraries(quarry_test_main PUBLIC Catch2::Catch2 fmt::fmt)
 target_compile_definitions(quarry_test_main PUBLIC QUARRY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+if(Catch2_VERSION VERSION_LESS 3)
+  quarry_precompiled_header(test_headers <catch2/catch.hpp>)
+else()
+  quarry_precompiled_header(test_headers <catch2/catch_all.hpp>)
+endif()
+
 # quarry_test(NAME SOURCES ... LIBRARIES ...) builds a Catch2 suite as NAME_tests and registers it with CTest.
 function(quarry_test name)
   cmake_parse_arguments(arg "" "" "SOURCES;LIBRARIES" ${ARGN})
@@ -13,6 +19,7 @@ function(quarry_test name)
   # Test code is not worth the optimiser's time.
   target_compile_options(${name}_tests PRIVATE -O0)
   target_link_libraries(${name}_tests PRIVATE quarry_test_main ${arg_LIBRARIES})
+  quarry_use_precompiled(test_headers ${name}_tests)
   add_test(NAME ${name} COMMAND ${name}_tests)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
 endfunction()
@@ -31,6 +38,7 @@ function(quarry_fuzz name)
   set_target_properties(${name}_fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   target_link_libraries(${name}_fuzzer PRIVATE ${arg_LIBRARIES})
   target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+  quarry_use_precompiled(standard_headers ${name}_fuzzer)
 
   if(NOT arg_RUNS)
     set(arg_RUNS 20000)

@@ -9,6 +9,7 @@ endif()
 add_library(cuda_search_test OBJECT search_test.cpp)
 target_compile_options(cuda_search_test PRIVATE -O0)
 target_link_libraries(cuda_search_test PUBLIC quarry_test_main quarry_engine_cuda quarry_cuda_headers)
+quarry_use_precompiled(test_headers cuda_search_test)
 
 quarry_test(cuda SOURCES engine_test.cpp LIBRARIES cuda_search_test quarry_cuda_kernels quarry_stand_in_nvidia)
 

@@ -6,6 +6,7 @@ add_executable(plugin_soak soak/for_real.cpp soak/main.cpp soak/with_faults.cpp)
 target_compile_options(plugin_soak PRIVATE -O0)
 target_link_libraries(plugin_soak PRIVATE quarry_fakes quarry_system)
 set_target_properties(plugin_soak PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+quarry_use_precompiled(standard_headers quarry_fakes plugin_soak)
 add_test(NAME plugin_soak COMMAND plugin_soak --templates 2000)
 set_tests_properties(plugin_soak PROPERTIES TIMEOUT 600)
 
