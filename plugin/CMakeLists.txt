@@ -13,7 +13,7 @@ add_library(quarry_core STATIC
   mining/audit.cpp mining/job_board.cpp mining/lines.cpp mining/pacing.cpp mining/search.cpp mining/self_test.cpp
   mining/tuner.cpp mining/tuning_cache.cpp mining/worker.cpp
   supervisor/cpu_budget.cpp supervisor/crew.cpp supervisor/event_loop.cpp supervisor/fleet.cpp supervisor/inventory.cpp
-  supervisor/plan.cpp supervisor/recovery.cpp supervisor/supervisor.cpp
+  supervisor/plan.cpp supervisor/recovery.cpp supervisor/supervisor.cpp supervisor/thermostat.cpp
   tools/devices.cpp tools/parity.cpp tools/tools.cpp tools/tune.cpp)
 target_link_libraries(quarry_core PUBLIC quarry_http OpenSSL::Crypto Threads::Threads ${CMAKE_DL_LIBS})
 # The tuning cache knows a build by its id.

@@ -42,7 +42,10 @@ std::string describe_blocks(const Snapshot& snapshot) {
 std::string render_log_line(const Snapshot& snapshot) {
   const Figures figures(snapshot);
   const std::string reason = state_reason(snapshot);
-  std::string line = fmt::format("{} (for {})", reason, format_duration(snapshot.now - snapshot.state_since));
+  std::string line = reason;
+  if (const Duration lasted = snapshot.now - snapshot.state_since; lasted >= std::chrono::seconds(1)) {
+    line += fmt::format(" (for {})", format_duration(lasted));
+  }
   if (snapshot.state == MinerState::kMining) {
     line += " | " + describe_rate(figures) + describe_sensors(snapshot, figures);
     if (figures.expected_block_seconds) {

@@ -65,7 +65,7 @@ void Crew::tick(Instant now) {
     watch_workers(now);
     if (workers_.empty() && recovery_.avoid(commons_.lost_engines) && now >= recovery_.retry_at() && !stuck())
       start(now);
-    watch_heat();
+    watch_heat(now);
   } catch (const std::system_error& error) {
     if (now >= recovery_.retry_at()) fail({.what = fmt::format("no thread for it: {}", error.what())}, {}, now);
   }
@@ -145,27 +145,14 @@ void Crew::forget_rates() {
   for (RateWindow* window : {&counted_, &right_shares_, &expected_shares_}) window->clear();
 }
 
-void Crew::watch_heat() {
+void Crew::watch_heat(Instant now) {
   if (!placement_.index) return;
   if (placement_.pci && !sensor_) {
     sensor_.emplace(commons_.environment.sensors, *placement_.pci, kTicksPerSensorReading * commons_.environment.tick);
   }
   if (sensor_ && !sensor_->latest()) return;
-  const auto& limit = commons_.settings.temperature;
-  const std::optional<double> reading = celsius();
-
-  const bool blind = limit && !reading;
-  if (std::exchange(blind_, blind) != blind && blind) {
-    commons_.log->warning("{}: no temperature can be read, so the limit does not protect it", placement_.label);
-  }
-  // A hot card whose sensor fails stays paused.
-  const bool hot = limit && (!reading ? hot_ : hot_ ? *reading > limit->resume_at : *reading >= limit->pause_at);
-  if (std::exchange(hot_, hot) == hot) return;
-  if (hot) {
-    commons_.log->warning("{}: paused at {:.0f} °C, until it cools to {} °C", placement_.label, *reading,
-                          limit->resume_at);
-  } else {
-    commons_.log->info("{}: no longer paused for heat", placement_.label);
+  for (const auto& [level, line] : thermostat_.update(commons_.settings.temperature, celsius(), now)) {
+    commons_.log->write(level, fmt::format("{}: {}", placement_.label, line));
   }
 }
 
@@ -179,12 +166,12 @@ void Crew::sample_rates(Instant now) {
 
 Pace Crew::pace() const {
   const Settings& settings = commons_.settings;
-  return {settings.pipelined, settings.batch_nonces, settings.duty_percent, hot_};
+  return {settings.pipelined, settings.batch_nonces, settings.duty_percent, thermostat_.hot()};
 }
 
 bool Crew::stuck() const { return placement_.index && retired_.size() >= kMostStuckWorkers; }
 
-bool Crew::expected_to_hash() const { return ready() && !hot_ && !commons_.board->summary().pause; }
+bool Crew::expected_to_hash() const { return ready() && !thermostat_.hot() && !commons_.board->summary().pause; }
 
 bool Crew::ready() const {
   if (workers_.empty()) return false;
@@ -199,7 +186,7 @@ std::optional<double> Crew::celsius() const {
 DeviceState Crew::state(const WorkerReport& report) const {
   if (workers_.empty() && (stuck() || commons_.lost_engines.contains(recovery_.engine()))) return DeviceState::kLost;
   if (report.phase == Phase::kStarting) return down_.value_or(DeviceState::kStarting);
-  if (hot_) return DeviceState::kHot;
+  if (thermostat_.hot()) return DeviceState::kHot;
   if (report.phase == Phase::kTuning) return DeviceState::kTuning;
   return report.phase == Phase::kMining ? DeviceState::kMining : DeviceState::kIdle;
 }
@@ -271,7 +258,7 @@ DeviceStatus Crew::status(Instant now) const {
 
 std::vector<std::string> Crew::warnings() const {
   std::vector<std::string> warnings;
-  if (blind_) warnings.push_back(placement_.label + " has a temperature limit and no readable sensor");
+  if (thermostat_.blind()) warnings.push_back(placement_.label + " has a temperature limit and no readable sensor");
   if (!workers_.empty() && recovery_.has_better_route(commons_.lost_engines)) {
     warnings.push_back(fmt::format("{} fell back to {} after a fault: {}", placement_.label,
                                    to_string(recovery_.engine()), last_fault_));

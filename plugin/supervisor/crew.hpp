@@ -9,6 +9,7 @@
 #include "plugin/supervisor/rate_window.hpp"
 #include "plugin/supervisor/recovery.hpp"
 #include "plugin/supervisor/sensor_feed.hpp"
+#include "plugin/supervisor/thermostat.hpp"
 
 namespace quarry {
 
@@ -46,7 +47,7 @@ class Crew {
   std::vector<std::string> warnings() const;
 
  private:
-  void watch_heat();
+  void watch_heat(Instant now);
   void watch_workers(Instant now);
   void start(Instant now);
   void fail(const WorkerFault& fault, const std::optional<Variant>& suspect, Instant now);
@@ -82,8 +83,7 @@ class Crew {
   std::optional<DeviceState> down_;
 
   std::optional<SensorFeed> sensor_;
-  bool hot_ = false;
-  bool blind_ = false;  ///< There is a limit, and no temperature to hold to it.
+  Thermostat thermostat_;
 };
 
 }  // namespace quarry

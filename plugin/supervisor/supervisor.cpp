@@ -11,9 +11,10 @@ constexpr Duration kHttpRetryDelay = 10s;
 /// A host that takes this long over a seal has probably forgotten to answer.
 constexpr std::chrono::seconds kSealPatience = 30s;
 
-/// A state that the user should hear of at once, and hear the end of.
+/// A state that the user should hear of at once, and hear the end of. Heat is for each card's Thermostat to tell.
 bool is_stoppage(MinerState state) {
-  return state != MinerState::kStarting && state != MinerState::kMining && state != MinerState::kNoTemplate;
+  using enum MinerState;
+  return state == kSyncing || state == kNoPeers || state == kDisabled || state == kFailed;
 }
 
 }  // namespace

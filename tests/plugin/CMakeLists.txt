@@ -10,7 +10,7 @@ quarry_use_precompiled(standard_headers quarry_fakes plugin_soak)
 add_test(NAME plugin_soak COMMAND plugin_soak --templates 2000)
 set_tests_properties(plugin_soak PROPERTIES TIMEOUT 600)
 
-quarry_test(plugin SOURCES abi_test.cpp faults_test.cpp mining_test.cpp parts_test.cpp selection_test.cpp
+quarry_test(plugin SOURCES abi_test.cpp faults_test.cpp mining_test.cpp parts_test.cpp thermostat_test.cpp selection_test.cpp
                    LIBRARIES quarry_fakes)
 # A sanitizer makes each cycle ten times as dear, and itself sees the smallest leak.
 if(QUARRY_SANITIZE)

@@ -223,6 +223,28 @@ TEST_CASE_METHOD(Rig, "heat pauses the right card at 85, holds it at 80, and res
   CHECK(machine->cards[3].opens == 0);
 }
 
+TEST_CASE_METHOD(Rig, "a card that hovers at its limit does not fill the node's log") {
+  FakeCard& card = machine->add(kCuda, 1);
+  start(R"("temperature": {"pause_at": 85}, "log_interval_seconds": 0)");
+  post(1);
+  await_log("mining with");
+  for (int cycle = 0; cycle < 5; ++cycle) {
+    card.celsius = 86;
+    await(DeviceState::kHot);
+    await_ticks();
+    card.celsius = 70;
+    await(DeviceState::kMining);
+    await_ticks();
+  }
+  miner->pause(PauseReason::kSyncing);
+  await_log("syncing");
+  const std::string log = inbox.log();
+  CHECK(log.substr(log.find("warning")) ==
+        "warning: gpu0 (Fake GPU): paused at 86 °C, until it cools to 75 °C\n"
+        "info: gpu0 (Fake GPU): no longer paused for heat\n"
+        "info: paused while the node is syncing | blocks: 0 found\n");
+}
+
 TEST_CASE_METHOD(TwoCards, "a limit with no readable sensor is reported, and a hung sensor blinds no other") {
   sick.celsius = std::nan("");
   mine(R"("temperature": {"pause_at": 85})");

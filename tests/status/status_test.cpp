@@ -217,6 +217,9 @@ TEST_CASE("the log line tells the rate and the odds, or why there are none") {
   snapshot.state_since = snapshot.now - 10min;
   CHECK(render_log_line(snapshot) ==
         "paused while the node has no peers (for 10 min) | blocks: 3 found, 2 final, 1 orphaned");
+
+  snapshot.state_since = snapshot.now;
+  CHECK(render_log_line(snapshot) == "paused while the node has no peers | blocks: 3 found, 2 final, 1 orphaned");
 }
 
 TEST_CASE("health fails only where a restart may help") {
