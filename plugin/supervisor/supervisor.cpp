@@ -149,9 +149,10 @@ void Supervisor::narrate(const Snapshot& snapshot) {
   if (due || (snapshot.state != before && is_stoppage(snapshot.state))) {
     log_->write(snapshot.state == MinerState::kFailed ? LogLevel::kWarning : LogLevel::kInfo,
                 render_log_line(snapshot));
-  } else if (is_stoppage(before) && snapshot.state == MinerState::kMining) {
-    log_->info("mining resumes");
   }
+  // A wait for a template, or for the devices, may lie between a stoppage and its end.
+  if (is_stoppage(snapshot.state)) stopped_ = true;
+  if (snapshot.state == MinerState::kMining && std::exchange(stopped_, false)) log_->info("mining resumes");
 
   const std::string& fault = snapshot.blocks.fault;
   if (std::exchange(narrated_journal_fault_, fault) != fault && !fault.empty()) {

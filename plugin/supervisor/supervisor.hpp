@@ -62,6 +62,7 @@ class Supervisor {
   std::optional<HttpSettings> http_tried_;
   Instant http_retry_at_;
   MinerState narrated_state_ = MinerState::kStarting;
+  bool stopped_ = false;  ///< The log has heard of a stoppage, and not of its end.
   Instant narrated_at_;
   std::string narrated_journal_fault_;
 

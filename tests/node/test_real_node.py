@@ -159,6 +159,7 @@ class Mining(unittest.TestCase):
             self.assertEqual(miner.height(), 0)
             start(peer, enabled=False)
             await_height(miner, 5)
+            wait_for("the log to catch up", lambda: "Quarry: mining resumes" in miner.log())
 
             mark = len(miner.log())
             peer.stop()

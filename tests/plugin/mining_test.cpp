@@ -166,6 +166,8 @@ TEST_CASE_METHOD(OneCard, "a pause stops launches, says why for as long as it la
 
   miner->pause(PauseReason::kNoPeers);
   CHECK(status().state == MinerState::kNoPeers);
+  miner->pause(PauseReason::kNoTemplate);
+  await_ticks();
   post(2);
   await([&] { return mines(2); });
   await_log("mining resumes");
