@@ -2,15 +2,17 @@ add_library(quarry_fakes STATIC fake_machine.cpp host.cpp)
 target_compile_options(quarry_fakes PRIVATE -O0)
 target_link_libraries(quarry_fakes PUBLIC quarry_core)
 
-add_executable(plugin_soak soak/for_real.cpp soak/main.cpp soak/with_faults.cpp)
+add_executable(plugin_soak soak/for_real.cpp soak/in_cycles.cpp soak/main.cpp soak/with_faults.cpp)
 target_compile_options(plugin_soak PRIVATE -O0)
 target_link_libraries(plugin_soak PRIVATE quarry_fakes quarry_system)
 set_target_properties(plugin_soak PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 quarry_use_precompiled(standard_headers quarry_fakes plugin_soak)
 add_test(NAME plugin_soak COMMAND plugin_soak --templates 2000)
-set_tests_properties(plugin_soak PROPERTIES TIMEOUT 600)
+add_test(NAME plugin_cycles COMMAND plugin_soak --cycles 10 [[{"engine": "cpu"}]])
+set_tests_properties(plugin_soak plugin_cycles PROPERTIES TIMEOUT 600)
 
-quarry_test(plugin SOURCES abi_test.cpp faults_test.cpp mining_test.cpp parts_test.cpp thermostat_test.cpp selection_test.cpp
+quarry_test(plugin SOURCES abi_test.cpp faults_test.cpp mining_test.cpp parts_test.cpp selection_test.cpp
+                           thermostat_test.cpp
                    LIBRARIES quarry_fakes)
 # A sanitizer makes each cycle ten times as dear, and itself sees the smallest leak.
 if(QUARRY_SANITIZE)

@@ -14,6 +14,9 @@ bool soak_with_faults(u64 templates, const std::filesystem::path& folder);
 /// On the machine's own devices, with pauses and reloads. `overrides` is a JSON object of `mining` keys.
 bool soak_for_real(std::chrono::seconds length, const std::string& overrides, const std::filesystem::path& folder);
 
+/// On the same: each cycle makes a miner, takes one seal and destroys it.
+bool soak_in_cycles(u64 cycles, const std::string& overrides, const std::filesystem::path& folder);
+
 /// Seeded, though threads make no two runs alike.
 class Dice {
  public:
