@@ -4,11 +4,17 @@ A node that is confined to two cores imports a peer's blocks and answers RPC. Ro
 that it never meets, alternate with rounds in which it does not. The peer and this program need two more cores, idle.
 """
 
-import os
+import argparse
+import random
 import sys
 import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass
+from functools import partial
 from statistics import median, quantiles
 
+from confinement import distinct_cores, inside, pinned, quota_group
 from support import (
     HOPELESS,
     PACER,
@@ -22,16 +28,26 @@ from support import (
     wait_for,
 )
 
-ROUNDS = 10
-BLOCKS_A_ROUND = 22  # All within the 260 or so that a quick chain keeps easy.
-BLOCK_SECONDS = 0.07
+CORES = 2
+ROUNDS = (True, False, False, True) * 2  # Whether it mines. In this order, a drift along the chain cancels.
+IMPORTS_A_ROUND = 22  # With the blocks between rounds, all within the 260 or so that a quick chain keeps easy.
+BLOCK_SECONDS = 0.1
 DETAILED_LOG = ("--detailed-log-output", "--force-authoring")
+RESAMPLES = 1000
 
 
-def play_round(node: Node) -> tuple[range, list[float]]:
+@dataclass(frozen=True)
+class Round:
+    """The milliseconds that each import and each RPC call took."""
+
+    mining: bool
+    times: dict[str, list[float]]
+
+
+def watch_imports(node: Node) -> tuple[range, list[float]]:
     """Returns the heights that the node imported, and the milliseconds that each RPC call took meanwhile."""
     first = node.height() + 2
-    heights, calls = range(first, first + BLOCKS_A_ROUND - 2), []
+    heights, calls = range(first, first + IMPORTS_A_ROUND), []
     while True:
         began = time.perf_counter()
         height = node.height()
@@ -41,38 +57,76 @@ def play_round(node: Node) -> tuple[range, list[float]]:
         time.sleep(0.003)
 
 
-def main() -> None:
-    cores = sorted(os.sched_getaffinity(0))
-    if len(cores) < 4:
-        sys.exit("This needs four cores.")
+def play_chain(confined: Callable[[], AbstractContextManager[None]]) -> list[Round]:
     with network(2) as chain:
         subject, peer = chain.nodes
-        os.sched_setaffinity(0, cores[:2])
-        start_paced(subject, HOPELESS, *DETAILED_LOG, enabled=True, engine="cpu")
-        os.sched_setaffinity(0, cores[2:])
+        with confined():
+            start_paced(subject, HOPELESS, *DETAILED_LOG, enabled=True, engine="cpu")
         hashrate = measure_hashrate(subject)
         (device,) = subject.status()["devices"]
-        print(f"{device['threads']} thread(s) of {device['kernel']}, {hashrate / 1e6:.2f} MH/s")
+        print(f"{device['threads']} thread(s) of {device['kernel']}, {hashrate / 1e6:.2f} MH/s", flush=True)
 
-        pace = int(hashrate * BLOCK_SECONDS)
-        start_paced(peer, pace, DETAILED_LOG[0], enabled=True, engine="cpu", cpu={"threads": 1})
+        start_paced(
+            peer, int(hashrate * BLOCK_SECONDS), DETAILED_LOG[0], enabled=True, engine="cpu", cpu={"threads": 1}
+        )
         wait_for("a block", subject.height, every=0.01)
-        rounds: dict[bool, list[tuple[range, list[float]]]] = {False: [], True: []}
-        for number in range(ROUNDS):
-            mining = number % 2 == 0
+        watched = []
+        for mining in ROUNDS:
             subject.configure(plugin=str(PACER), enabled=mining, engine="cpu")
             await_state(subject, "mining" if mining else "disabled")
-            rounds[mining].append(play_round(subject))
+            watched.append((mining, *watch_imports(subject)))
         peer.stop()
         made, imported = (log_times(node.log(), r"Imported #(\d+)") for node in (peer, subject))
 
-    for mining, played in rounds.items():
-        heights = [str(height) for span, _ in played for height in span if str(height) in imported]
-        imports = [imported[height] - made[height] for height in heights]
-        for name, times in (("import", imports), ("RPC", [call for _, calls in played for call in calls])):
-            p99 = quantiles(times, n=100, method="inclusive")[-1]
-            print(f"mining {'on ' if mining else 'off'}  {name:6}  median {median(times):6.2f} ms", end="")
-            print(f"  p99 {p99:6.2f} ms  of {len(times)}")
+    def imports(heights: range) -> list[float]:
+        return [imported[height] - made[height] for height in map(str, heights) if height in imported]
+
+    return [Round(mining, {"import": imports(heights), "RPC": calls}) for mining, heights, calls in watched]
+
+
+def p99(times: list[float]) -> float:
+    return quantiles(times, n=100, method="inclusive")[-1]
+
+
+def pooled(rounds: list[list[float]]) -> list[float]:
+    return [each for times in rounds for each in times]
+
+
+def report(name: str, rounds: list[Round]) -> None:
+    off, on = ([each.times[name] for each in rounds if each.mining == mining] for mining in (False, True))
+    for label, times in (("not mining", pooled(off)), ("mining", pooled(on))):
+        print(f"{name:6}  {label:10}  median {median(times):6.2f} ms  p99 {p99(times):6.2f} ms  of {len(times)}")
+
+    # Slow answers come in bunches, so whole rounds are drawn again.
+    def redrawn(side: list[list[float]]) -> float:
+        return p99(pooled(random.choices(side, k=len(side))))
+
+    low, *_, high = quantiles((redrawn(on) / redrawn(off) - 1 for _ in range(RESAMPLES)), n=20)
+    change = p99(pooled(on)) / p99(pooled(off)) - 1
+    print(f"{name:6}  p99 {change:+.0%} while mining; 90% interval {low:+.0%} to {high:+.0%}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--chains", type=int, default=8, help="how many to play, one after another")
+    parser.add_argument("--quota", action="store_true", help="confine the node by a control group, not by affinity")
+    options = parser.parse_args()
+    cores = distinct_cores()
+    if options.chains < 1 or len(cores) < CORES + 2:
+        sys.exit(f"This needs a chain or more, and {CORES + 2} cores; it has {options.chains} and {len(cores)}.")
+
+    with ExitStack() as stack:
+        confined: Callable[[], AbstractContextManager[None]] = partial(pinned, cores[:CORES])
+        if options.quota:
+            try:
+                confined = partial(inside, stack.enter_context(quota_group(CORES)))
+            except OSError as error:
+                sys.exit(f"--quota needs a control group of its own to write to, with the cpu controller: {error}")
+        else:
+            stack.enter_context(pinned(cores[CORES:]))
+        rounds = [each for _ in range(options.chains) for each in play_chain(confined)]
+    for name in ("import", "RPC"):
+        report(name, rounds)
 
 
 if __name__ == "__main__":
