@@ -1,5 +1,6 @@
 #include "plugin/mining/search.hpp"
 
+#include <pthread.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -17,8 +18,13 @@ constexpr double kBatchesPerSealToTune = 8;
 /// A batch that expects this many seals needs no other behind it.
 constexpr double kSureToSeal = 4;
 
-/// Linux keeps a nice value for each thread.
-void yield_to_the_node() { setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), PRIO_MAX - 1); }
+/// A core that runs only SCHED_IDLE threads counts as free, so a waking thread of the node takes it at once instead of
+/// queueing on a busy one. The nice value, which Linux keeps for each thread, is for sandboxes that refuse the policy.
+void yield_to_the_node() {
+  setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), PRIO_MAX - 1);
+  const sched_param no_priority{};
+  pthread_setschedparam(pthread_self(), SCHED_IDLE, &no_priority);
+}
 
 std::optional<std::size_t> known_best(const WorkOrder& order) {
   return order.presumed_best || !order.cache ? order.presumed_best : order.cache->recall(order.device);

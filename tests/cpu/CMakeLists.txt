@@ -1,4 +1,5 @@
 quarry_test(cpu SOURCES cpu_test.cpp LIBRARIES quarry_engine_cpu quarry_cpu_kernels Threads::Threads)
+target_link_options(cpu_tests PRIVATE LINKER:--wrap=sched_yield)
 foreach(set scalar avx2 avx512)
   add_library(cpu_lanes_${set} OBJECT lanes.cpp)
   target_compile_definitions(cpu_lanes_${set} PRIVATE QUARRY_LANES_${set} QUARRY_EVALUATE=evaluate_${set})

@@ -80,6 +80,23 @@ TEST_CASE("a new epoch from another thread ends a running batch, with what it fo
   CHECK(search(*device, batch).hits == cut.hits);
 }
 
+namespace {
+thread_local u32 yields = 0;
+}
+
+// The linker sends the engine's calls of sched_yield here.
+extern "C" int __wrap_sched_yield() {
+  ++yields;
+  return 0;
+}
+
+TEST_CASE("a batch offers its core to other threads every 128 nonces") {
+  const auto device = open_processor(processor().variants.front());
+  yields = 0;
+  CHECK(search(*device, {line_number(3), 0, 1280, 0}).searched == 1280);
+  CHECK(yields == 10);
+}
+
 TEST_CASE("a kernel that the processor lacks is refused by name") {
   CHECK_THROWS_WITH(open_processor({"cpu-neon", ""}), has("cannot run the kernel cpu-neon"));
 }

@@ -181,6 +181,7 @@ void FakeCard::note(const Launch& launch) {
   recent_.push_back(launch);
   if (recent_.size() > launches_kept) recent_.pop_front();
   niceness = getpriority(PRIO_PROCESS, gettid());
+  policy = sched_getscheduler(0);
   ++launches;
 }
 

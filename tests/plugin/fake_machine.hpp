@@ -58,6 +58,7 @@ struct FakeCard {
   std::atomic<int> open_now = 0;
   std::atomic<int> hung_now = 0;
   std::atomic<int> niceness = 0;  ///< Of the thread that last launched.
+  std::atomic<int> policy = 0;    ///< Likewise.
 
   std::vector<Launch> recent_launches() const;
   void note(const Launch& launch);

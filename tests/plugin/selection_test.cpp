@@ -157,6 +157,7 @@ TEST_CASE_METHOD(Rig, "CPU threads have the lowest priority, show as one device,
   CHECK(await_seal().engine == kCpu);
   await([&] { return machine->processor().open_now == 3; });
   CHECK(machine->processor().niceness == 19);
+  CHECK(machine->processor().policy == SCHED_IDLE);
   CHECK(status().devices.size() == 1);
   CHECK(device().threads == 3);
   CHECK(machine->gpu_listings == 0);

@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <cstring>
+#include <thread>
 #include <utility>
 
 #include "kernels/cpu/catalog.hpp"
@@ -12,6 +13,10 @@
 
 namespace quarry {
 namespace {
+
+/// Even the lowest priority gets a turn now and then, and would keep a thread of the node waiting until the scheduler's
+/// next tick, up to 4 ms or more away. This hands the core back within about 0.1 ms.
+constexpr u32 kNoncesPerYield = 4 * cpu::kRun;
 
 std::string processor_name() {
   constexpr u32 kFirstBrandLeaf = 0x8000'0002;
@@ -60,6 +65,7 @@ class CpuDevice final : public Device {
         sealed = sealed || top_bits < batch.seal_below;
       }
       result.searched += count;
+      if (result.searched % kNoncesPerYield == 0) std::this_thread::yield();
     }
     result.busy = std::chrono::steady_clock::now() - started;
     return result;
