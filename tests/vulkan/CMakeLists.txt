@@ -1,5 +1,6 @@
 add_subdirectory(stand_in)
 quarry_test(vulkan SOURCES engine_test.cpp LIBRARIES quarry_engine_vulkan quarry_stand_in_vulkan Threads::Threads)
+add_test(NAME vulkan_reopening COMMAND vulkan_tests [fresh])
 
 # Real drivers are not instrumented, and map memory where the sanitizers keep their own.
 if(QUARRY_SANITIZE)

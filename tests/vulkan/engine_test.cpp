@@ -29,6 +29,14 @@ Batch small_batch() { return {line_number(1), 10, 100, kEveryNonce / 2}; }
 
 }  // namespace
 
+// CTest gives this a process of its own.
+TEST_CASE("one listing leaves no driver loaded, and any number of reopenings leave it usable", "[.fresh]") {
+  const DeviceInfo card = listing({}).at(0);
+  CHECK(live_instances() == 0);
+  for (int i = 0; i < 100; ++i) REQUIRE_NOTHROW(open_card(card));
+  CHECK(live_instances() == 1);
+}
+
 TEST_CASE("devices are listed in the loader's order, with what identifies them") {
   Card integrated = card_on_bus(2);
   integrated.device_class = DeviceClass::kIntegrated;
@@ -131,6 +139,7 @@ TEST_CASE("whichever call fails, the failure is reported and nothing is left beh
       CHECK_THAT(error.what(), has("VK_ERROR_OUT_OF_DEVICE_MEMORY"));
     }
     CHECK(live_handles() == 0);
+    CHECK(live_instances() <= 1);
   }
   CHECK(call > 30);
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
+
 #include "plugin/engines/engine.hpp"
 #include "plugin/support/shared_library.hpp"
 
@@ -64,6 +66,17 @@ Instance::Instance() {
 #define QUARRY_BIND(name) (name) = reinterpret_cast<PFN_vk##name>(require("vk" #name));
   QUARRY_VULKAN_FUNCTIONS(QUARRY_BIND)
 #undef QUARRY_BIND
+}
+
+// The loader unloads the drivers along with the last instance, and after some 28 such rounds NVIDIA's cannot be loaded
+// again in this process. So one instance is kept for good: the second, as a miner on CUDA makes only one, to list
+// cards.
+Instance::~Instance() {
+  static std::atomic<bool> listed = false;
+  static std::atomic<VkInstance> kept = VK_NULL_HANDLE;
+  VkInstance none = VK_NULL_HANDLE;
+  if (listed.exchange(true) && kept.compare_exchange_strong(none, handle_)) return;
+  DestroyInstance(handle_, nullptr);
 }
 
 std::vector<VkPhysicalDevice> Instance::physical_devices() const {

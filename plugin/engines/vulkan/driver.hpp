@@ -34,7 +34,7 @@ class Instance {
  public:
   /// Throws EngineError if the loader is missing or too old, or finds no driver.
   Instance();
-  ~Instance() { DestroyInstance(handle_, nullptr); }
+  ~Instance();
   Instance(const Instance&) = delete;
   Instance& operator=(const Instance&) = delete;
 

@@ -18,7 +18,15 @@ std::atomic<World*>& installed() {
   return world;
 }
 
-struct Instance : Object {
+/// As the real loader does, this one loads the driver for a first instance and unloads it after the last. As NVIDIA's
+/// does, the driver bears that only so often in one process.
+constexpr std::size_t kMostDriverLoads = 28;
+std::atomic<std::size_t> driver_loads = 0;
+std::atomic<std::size_t> instances = 0;
+
+struct Instance {
+  Instance() { ++instances; }
+  ~Instance() { --instances; }
   World& world = World::current();
 };
 
@@ -37,6 +45,7 @@ VkResult create_instance(const VkInstanceCreateInfo*, const VkAllocationCallback
   std::unique_lock lock(world.mutex);
   world.changed.wait(lock, [&] { return !world.machine.hung_init || world.replaced; });
   if (!world.machine.has_driver) return VK_ERROR_INCOMPATIBLE_DRIVER;
+  if (instances == 0 && ++driver_loads > kMostDriverLoads) return VK_ERROR_INCOMPATIBLE_DRIVER;
   *out = reinterpret_cast<VkInstance>(new Instance);
   return VK_SUCCESS;
 }
@@ -163,6 +172,8 @@ Counters counters(std::size_t card) {
 }
 
 std::size_t live_handles() { return Object::live; }
+
+std::size_t live_instances() { return instances; }
 
 extern "C" [[gnu::visibility("default")]] PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance, const char* name) {
   static const auto& points = *new EntryPoints(entry_points());

@@ -83,8 +83,9 @@ void install(const Machine& machine = {});
 void set_fault(std::size_t card, Fault fault);
 Counters counters(std::size_t card);
 
-/// Instances, devices and their children that have been made and not yet destroyed.
+/// Devices and their children that have been made and not yet destroyed.
 std::size_t live_handles();
+std::size_t live_instances();
 
 }  // namespace quarry::test::vulkan
 #pragma GCC visibility pop
