@@ -5,16 +5,14 @@ that it never meets, alternate with rounds in which it does not. The peer and th
 """
 
 import argparse
+import os
 import random
 import sys
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
-from functools import partial
+from pathlib import Path
 from statistics import median, quantiles
 
-from confinement import distinct_cores, inside, pinned, quota_group
 from support import (
     HOPELESS,
     PACER,
@@ -44,6 +42,14 @@ class Round:
     times: dict[str, list[float]]
 
 
+def distinct_cores() -> list[int]:
+    """One processor of each core that this process may use. Two threads of a core slow each other at any priority."""
+    cores: dict[str, int] = {}
+    for cpu in sorted(os.sched_getaffinity(0)):
+        cores.setdefault(Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list").read_text(), cpu)
+    return list(cores.values())
+
+
 def watch_imports(node: Node) -> tuple[range, list[float]]:
     """Returns the heights that the node imported, and the milliseconds that each RPC call took meanwhile."""
     first = node.height() + 2
@@ -57,11 +63,12 @@ def watch_imports(node: Node) -> tuple[range, list[float]]:
         time.sleep(0.003)
 
 
-def play_chain(confined: Callable[[], AbstractContextManager[None]]) -> list[Round]:
+def play_chain(cores: list[int]) -> list[Round]:
     with network(2) as chain:
         subject, peer = chain.nodes
-        with confined():
-            start_paced(subject, HOPELESS, *DETAILED_LOG, enabled=True, engine="cpu")
+        os.sched_setaffinity(0, cores[:CORES])
+        start_paced(subject, HOPELESS, *DETAILED_LOG, enabled=True, engine="cpu")
+        os.sched_setaffinity(0, cores[CORES:])
         hashrate = measure_hashrate(subject)
         (device,) = subject.status()["devices"]
         print(f"{device['threads']} thread(s) of {device['kernel']}, {hashrate / 1e6:.2f} MH/s", flush=True)
@@ -109,22 +116,12 @@ def report(name: str, rounds: list[Round]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--chains", type=int, default=8, help="how many to play, one after another")
-    parser.add_argument("--quota", action="store_true", help="confine the node by a control group, not by affinity")
     options = parser.parse_args()
     cores = distinct_cores()
     if options.chains < 1 or len(cores) < CORES + 2:
         sys.exit(f"This needs a chain or more, and {CORES + 2} cores; it has {options.chains} and {len(cores)}.")
 
-    with ExitStack() as stack:
-        confined: Callable[[], AbstractContextManager[None]] = partial(pinned, cores[:CORES])
-        if options.quota:
-            try:
-                confined = partial(inside, stack.enter_context(quota_group(CORES)))
-            except OSError as error:
-                sys.exit(f"--quota needs a control group of its own to write to, with the cpu controller: {error}")
-        else:
-            stack.enter_context(pinned(cores[CORES:]))
-        rounds = [each for _ in range(options.chains) for each in play_chain(confined)]
+    rounds = [each for _ in range(options.chains) for each in play_chain(cores)]
     for name in ("import", "RPC"):
         report(name, rounds)
 

@@ -82,7 +82,7 @@ def start(node: Node, *flags: str, **mining: object) -> None:
 
 
 def start_paced(node: Node, difficulty: int, *flags: str, **mining: object) -> None:
-    """Starts a node that mines at `difficulty` whatever the chain asks. Later edits must keep `plugin=PACER`."""
+    """Starts a node that mines at `difficulty` whatever the chain asks. It keeps that until it stops."""
     os.environ.update(QUARRY_PLUGIN=str(PLUGIN), QUARRY_TEST_DIFFICULTY=str(difficulty))
     start(node, *flags, plugin=str(PACER), **mining)
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 import unittest
+from functools import cache
 from pathlib import Path
 from statistics import median
 
@@ -29,11 +30,21 @@ from support import (
     note,
     rest,
     start,
+    start_paced,
     wait_for,
 )
 
 ALONE = "--force-authoring"
 STOCK_MINER = "Successfully mined and submitted"
+RACE_BLOCK_SECONDS = 0.03
+
+
+@cache
+def hashrate_of_a_node() -> float:
+    with network(1, HOPELESS) as chain:
+        (node,) = chain.nodes
+        start(node, ALONE, enabled=True)
+        return measure_hashrate(node)
 
 
 def agreed_counts(node: Node) -> tuple[int, int]:
@@ -121,10 +132,12 @@ class Mining(unittest.TestCase):
             self.assertEqual(follower.balance(miner.wallet), miner.balance(miner.wallet))
 
     def test_two_miners_count_their_final_and_orphaned_blocks_as_the_chain_does(self) -> None:
+        # Unpaced, a card would use up the chain's easy blocks before the race could be stopped.
+        pace = int(hashrate_of_a_node() * RACE_BLOCK_SECONDS)
         with network(2) as chain:
             first, second = chain.nodes
             for node in chain.nodes:
-                start(node, enabled=False)
+                start_paced(node, pace, enabled=False)
             wait_for("a peer", lambda: first.rpc("system_health")["peers"])
             for node in chain.nodes:
                 node.configure(enabled=True)
@@ -227,12 +240,7 @@ class Delays(unittest.TestCase):
     def test_templates_come_sooner_than_jobs_and_blocks_come_with_the_miner_port_open(self) -> None:
         # That port is bound on every interface.
         port = ["--miner-listen-port", "9833"] if has_private_network() else []
-        with network(1, HOPELESS) as chain:
-            (node,) = chain.nodes
-            start(node, ALONE, enabled=True)
-            hashrate = measure_hashrate(node)
-
-        with network(1, int(hashrate / 3)) as chain:
+        with network(1, int(hashrate_of_a_node() / 3)) as chain:
             (node,) = chain.nodes
             start(node, ALONE, "--log", "quarry=debug", *port, enabled=True)
             await_height(node, 20)
