@@ -39,7 +39,9 @@ fn elsewhere() {
 pub fn new_full<N>(
 \tconfig: Settings,
 ) -> Outcome {
-\tlet mut task_manager = parts();
+\tlet Parts {
+\t\tmut task_manager,
+\t} = new_partial(&config)?;
 \t#[allow(unused)]
 \tlet rpc_extensions_builder = 2;
 }
@@ -94,7 +96,8 @@ class PatchNode(unittest.TestCase):
             self.assertEqual(marks, {" ", "+"}, file)
         self.assertRegex(files[SERVICE], r"(?s)forget.*is_loaded.*end\n\t\t// About the branch")
         self.assertRegex(files[SERVICE], r"(?s)work\(\).*quarry::connect.*ByBridge.*start_monitoring_task")
-        self.assertRegex(files[SERVICE], r"(?s)parts\(\).*quarry::load.*end\n\t#\[allow\(unused\)\]")
+        self.assertRegex(files[SERVICE], r"quarry::load.*\n.*end\n\tlet Parts")
+        self.assertRegex(files[SERVICE], r"(?s)new_partial.*keep_alive\(quarry\).*end\n\t#\[allow\(unused\)\]")
         self.assertIn("#[cfg(unix)]\nmod service;\n", files["node/src/main.rs"])
         self.assertIn(' "log",\n "quarry-host",\n "sha2 0.9.9",\n', files["Cargo.lock"])
         self.assertIn(' "serde_json",\n "sha2 0.10.9",\n]\n\n[[package]]\nname = "serde_json"', files["Cargo.lock"])
@@ -136,6 +139,7 @@ class PatchNode(unittest.TestCase):
     def test_a_missing_anchor_is_named_and_nothing_changes(self) -> None:
         for file, old, cause in [
             (SERVICE, "fn new_full", "missing anchor: fn new_full"),
+            (SERVICE, "new_partial", "fn new_full: missing anchor: the call of new_partial"),
             (SERVICE, "rpc_extensions_builder = 2", "fn new_full: missing anchor: let rpc_extensions_builder"),
             (SERVICE, "start_monitoring_task", "missing anchor: the call of start_monitoring_task"),
             (SERVICE, "worker_handle", "missing anchor: the variable worker_handle"),

@@ -89,6 +89,7 @@ class StartUp(unittest.TestCase):
                     node.start(validator=validator)
                     with self.assertRaisesRegex(DevnetError, f"ended with status 1:(?s:.*)Quarry: .*{cause}"):
                         node.wait_until_up()
+                    self.assertNotRegex(node.log(), "Local node identity|panicked")  # Its network has not started.
                     note(re.findall("Quarry: .*", node.log())[-1])
                     node.stop()
 

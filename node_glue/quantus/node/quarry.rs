@@ -36,8 +36,8 @@ fn bridge() -> MutexGuard<'static, Option<Bridge>> {
     BRIDGE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Stops the plugin when the task manager is dropped, which SIGINT, SIGTERM and a failed start all lead to.
-struct StopOnExit;
+/// Stops the plugin as it is dropped. The task manager holds it, which SIGINT, SIGTERM and a failed start all drop.
+pub struct StopOnExit;
 
 impl Drop for StopOnExit {
     fn drop(&mut self) {
@@ -46,10 +46,11 @@ impl Drop for StopOnExit {
     }
 }
 
-/// Loads the plugin, if there is a config file. An error here ends start-up.
-pub fn load(node: &Configuration, task_manager: &mut TaskManager) -> Result<(), Error> {
+/// Loads the plugin, if there is a config file. An error here ends start-up, so this comes before the node has any
+/// task: one that is running as the start fails may panic.
+pub fn load(node: &Configuration) -> Result<Option<StopOnExit>, Error> {
     let Some(config) = Config::find(&node.data_path).map_err(refuse_to_start)? else {
-        return Ok(());
+        return Ok(None);
     };
     if !node.role.is_authority() {
         let file = config.path.display();
@@ -59,8 +60,7 @@ pub fn load(node: &Configuration, task_manager: &mut TaskManager) -> Result<(), 
     }
     *bridge() = Some(Bridge::open(&config, &node.data_path).map_err(refuse_to_start)?);
     LOADED.store(true, Ordering::Relaxed);
-    task_manager.keep_alive(StopOnExit);
-    Ok(())
+    Ok(Some(StopOnExit))
 }
 
 /// The node prints a returned error with its quotes escaped, and ahead of lines that its logger still holds.
