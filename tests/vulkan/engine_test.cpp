@@ -27,6 +27,11 @@ std::unique_ptr<Device> open_only(const Card& card) { return open_card(listing({
 
 Batch small_batch() { return {line_number(1), 10, 100, kEveryNonce / 2}; }
 
+void check_nothing_is_left() {
+  CHECK(live_handles() == 0);
+  CHECK(live_instances() <= 1);  // The one that keeps the driver loaded.
+}
+
 }  // namespace
 
 // CTest gives this a process of its own.
@@ -56,7 +61,7 @@ TEST_CASE("devices are listed in the loader's order, with what identifies them")
   CHECK(devices[2].variants == std::vector{kU32});
   CHECK(devices[2].name == std::string(256, 'x'));
   CHECK_THROWS_WITH(open_card(devices[2])->select(kU64), has("cannot run the kernel vulkan-u64"));
-  CHECK(live_handles() == 0);
+  check_nothing_is_left();
 }
 
 TEST_CASE("what cannot be driven says what was found and what is needed") {
@@ -123,7 +128,7 @@ TEST_CASE("a fault names the call and the result, and the card can be opened aga
   }));
   const DeviceInfo card = listing({.cards = {{.fault = fault}}}).at(0);
   CHECK_THROWS_WITH(search(*open_card(card), small_batch()), text);
-  CHECK(live_handles() == 0);
+  check_nothing_is_left();
   set_fault(0, Fault::kNone);
   check_result(small_batch(), search(*open_card(card), small_batch()));
 }
@@ -138,8 +143,7 @@ TEST_CASE("whichever call fails, the failure is reported and nothing is left beh
     } catch (const EngineError& error) {
       CHECK_THAT(error.what(), has("VK_ERROR_OUT_OF_DEVICE_MEMORY"));
     }
-    CHECK(live_handles() == 0);
-    CHECK(live_instances() <= 1);
+    check_nothing_is_left();
   }
   CHECK(call > 30);
 }
