@@ -53,7 +53,7 @@ void Log::deliver() {
       doorbell_.wait();
       continue;
     }
-    const Line line = std::move(lines_.front());
+    const LogLine line = std::move(lines_.front());
     lines_.pop_front();
     lock.unlock();
     sink_(line.first, line.second);

@@ -17,6 +17,8 @@ namespace quarry {
 /// With the values of QUARRY_LOG_.
 enum class LogLevel { kError = 1, kWarning, kInfo, kDebug };
 
+using LogLine = std::pair<LogLevel, std::string>;
+
 /// Any thread may write, and none waits for the host: a thread of the log's own calls the sink, a line at a time.
 /// If the sink falls far behind, new lines are dropped and counted.
 class Log {
@@ -47,13 +49,11 @@ class Log {
   void close();
 
  private:
-  using Line = std::pair<LogLevel, std::string>;
-
   void deliver();
 
   Sink sink_;
   std::mutex mutex_;
-  std::deque<Line> lines_;
+  std::deque<LogLine> lines_;
   std::size_t dropped_ = 0;
   bool closed_ = false;
   Doorbell doorbell_;

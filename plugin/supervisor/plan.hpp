@@ -28,7 +28,7 @@ struct Placement {
 struct Plan {
   std::vector<Placement> placements;
   /// Each choice and its reason.
-  std::vector<std::pair<LogLevel, std::string>> notes;
+  std::vector<LogLine> notes;
 };
 
 /// The engines that make_plan needs to have been asked. The others' drivers need not be loaded into the node.

@@ -6,9 +6,9 @@
 
 namespace quarry {
 
-Thermostat::Lines Thermostat::update(const std::optional<TemperatureSettings>& limit, std::optional<double> celsius,
-                                     Instant now) {
-  Lines lines;
+std::vector<LogLine> Thermostat::update(const std::optional<TemperatureSettings>& limit, std::optional<double> celsius,
+                                        Instant now) {
+  std::vector<LogLine> lines;
   sum_up(now, lines);
 
   // A hot card whose sensor fails stays paused.
@@ -37,7 +37,7 @@ Thermostat::Lines Thermostat::update(const std::optional<TemperatureSettings>& l
   return lines;
 }
 
-void Thermostat::sum_up(Instant now, Lines& lines) {
+void Thermostat::sum_up(Instant now, std::vector<LogLine>& lines) {
   const Duration step = now - std::exchange(updated_at_, now);
   if (!quiet_) return;
   if (hot_) quiet_->paused += step;

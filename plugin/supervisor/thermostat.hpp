@@ -1,7 +1,6 @@
 // When a card pauses for heat, and what the log hears of it.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "config/settings.hpp"
@@ -18,10 +17,9 @@ class Thermostat {
  public:
   static constexpr std::chrono::minutes kQuietTime{10};
 
-  using Lines = std::vector<std::pair<LogLevel, std::string>>;
-
   /// Takes the latest reading, or that there is none. Gives what is worth logging.
-  Lines update(const std::optional<TemperatureSettings>& limit, std::optional<double> celsius, Instant now);
+  std::vector<LogLine> update(const std::optional<TemperatureSettings>& limit, std::optional<double> celsius,
+                              Instant now);
 
   bool hot() const { return hot_; }
   /// There is a limit, and no temperature to hold to it.
@@ -35,7 +33,7 @@ class Thermostat {
     Duration paused{};
   };
 
-  void sum_up(Instant now, Lines& lines);
+  void sum_up(Instant now, std::vector<LogLine>& lines);
 
   bool hot_ = false;
   bool pause_told_ = false;
