@@ -173,9 +173,9 @@ impl Miner {
         loop {
             let (mut needed, mut code) = (0, abi::OK);
             let written = check(|error| {
+                let (buffer, capacity) = (json.as_mut_ptr().cast(), json.len());
                 // SAFETY: the handle is live, and `json` has the capacity that is passed.
-                code =
-                    unsafe { (self.api.status)(self.handle, json.as_mut_ptr().cast(), json.len(), &mut needed, error) };
+                code = unsafe { (self.api.status)(self.handle, buffer, capacity, &mut needed, error) };
                 code
             });
             if code != abi::ERROR_BUFFER {
